@@ -1,0 +1,119 @@
+package atomicgen
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+)
+
+// Errors for values that do not fit a layout. Match them with [errors.Is].
+var (
+	// ErrLayout reports a zero, malformed or impossible layout.
+	ErrLayout = errors.New("atomicgen: invalid layout")
+	// ErrWorkerRange reports a worker ID that the layout cannot hold.
+	ErrWorkerRange = errors.New("atomicgen: worker does not fit the layout")
+	// ErrSequenceRange reports a sequence number that the layout cannot hold.
+	ErrSequenceRange = errors.New("atomicgen: sequence does not fit the layout")
+	// ErrBeforeEpoch reports a time before the first that an ID can hold.
+	ErrBeforeEpoch = errors.New("atomicgen: time is before the epoch")
+	// ErrExpired reports a time after the last that an ID can hold.
+	ErrExpired = errors.New("atomicgen: time is past expiry")
+	// ErrArgument reports an option or argument that makes no sense, such as
+	// a negative duration or a range that ends before it starts.
+	ErrArgument = errors.New("atomicgen: invalid argument")
+)
+
+// Errors from generators. Match them with [errors.Is].
+var (
+	// ErrWorkerInUse reports that this process already has an open generator
+	// for the layout and worker.
+	ErrWorkerInUse = errors.New("atomicgen: worker is in use")
+	// ErrTickFull reports that a call that never waits found no ID left in
+	// the current tick.
+	ErrTickFull = errors.New("atomicgen: the current tick is full")
+	// ErrCeiling reports that time has passed the generator's ceiling.
+	ErrCeiling = errors.New("atomicgen: time is past the generator's ceiling")
+	// ErrClockBackwards matches every [*ClockError].
+	ErrClockBackwards = errors.New("atomicgen: the clock went backwards")
+	// ErrClosed reports a call on a closed generator.
+	ErrClosed = errors.New("atomicgen: the generator is closed")
+)
+
+// Causes of a [*ParseError]. Match them with [errors.Is].
+var (
+	// ErrLength reports input that is too long or too short.
+	ErrLength = errors.New("atomicgen: wrong length")
+	// ErrCharacter reports a character outside the format's alphabet.
+	ErrCharacter = errors.New("atomicgen: invalid character")
+	// ErrRange reports a value that the type cannot hold.
+	ErrRange = errors.New("atomicgen: value out of range")
+	// ErrType reports a database value of a type that holds no such ID.
+	ErrType = errors.New("atomicgen: unsupported type")
+)
+
+// A ClockError is a strict generator's refusal to work behind IDs that it has
+// already issued. See [WithStrictClock].
+type ClockError struct {
+	// Step is how far the wall clock is behind.
+	Step time.Duration
+}
+
+// Error implements the error interface.
+func (e *ClockError) Error() string {
+	return "atomicgen: the clock went backwards by " + e.Step.String()
+}
+
+// Unwrap returns [ErrClockBackwards].
+func (e *ClockError) Unwrap() error { return ErrClockBackwards }
+
+// A ParseError describes input that is not an ID.
+type ParseError struct {
+	// Type is "ID", "Kairos", "ULID" or "UUID".
+	Type string
+	// Input is the input, cut to its first 64 bytes.
+	Input string
+	// Position counts bytes from 1 to the bad character. It is 0 for other causes.
+	Position int
+	// Err is ErrLength, ErrCharacter, ErrRange or ErrType.
+	Err error
+
+	cut    bool
+	detail string
+}
+
+// Error implements the error interface.
+func (e *ParseError) Error() string {
+	return "atomicgen: parse " + e.Type + " " + quoteCut(e.Input, e.cut) + ": " + e.detail
+}
+
+// Unwrap returns the cause, e.Err.
+func (e *ParseError) Unwrap() error { return e.Err }
+
+// maxQuoted bounds the input that an error repeats, since errors get logged.
+const maxQuoted = 64
+
+// quote returns a bounded, printable form of s.
+func quote(s string) string {
+	return quoteCut(s[:min(len(s), maxQuoted)], len(s) > maxQuoted)
+}
+
+func quoteCut(s string, cut bool) string {
+	if cut {
+		return strconv.Quote(s) + "..."
+	}
+	return strconv.Quote(s)
+}
+
+// A detailedError matches a sentinel and has a message of its own.
+type detailedError struct {
+	kind error
+	text string
+}
+
+func (e *detailedError) Error() string { return e.text }
+func (e *detailedError) Unwrap() error { return e.kind }
+
+func errorf(kind error, format string, args ...any) error {
+	return &detailedError{kind, "atomicgen: " + fmt.Sprintf(format, args...)}
+}

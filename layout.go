@@ -1,0 +1,196 @@
+package atomicgen
+
+import (
+	"math"
+	"math/bits"
+	"time"
+)
+
+// A Layout says how the bits of an [ID] divide into time, worker and sequence.
+// It is immutable and comparable. The zero Layout is invalid: use a preset,
+// [NewLayout] or [ParseLayout].
+type Layout struct {
+	epoch, tick    int64 // microseconds; the epoch counts from 1970
+	timeBits       uint8
+	workerBits     uint8 // includes datacenterBits
+	datacenterBits uint8
+	seqBits        uint8
+	seqFirst       bool
+}
+
+// Parts are the fields of an [ID].
+type Parts struct {
+	// Time is the start of the ID's tick.
+	Time time.Time
+	// Worker is the whole worker number, datacenter bits included.
+	Worker int
+	// Sequence tells apart one worker's IDs within a tick.
+	Sequence int
+}
+
+// maxSeconds bounds the Unix times that layouts work with, about 139,000 years
+// either way, so that a difference in microseconds always fits in an int64.
+const maxSeconds = 1 << 42
+
+func (l Layout) timeShift() uint8 { return l.workerBits + l.seqBits }
+
+func (l Layout) workerShift() uint8 {
+	if l.seqFirst {
+		return 0
+	}
+	return l.seqBits
+}
+
+func (l Layout) seqShift() uint8 {
+	if l.seqFirst {
+		return l.workerBits
+	}
+	return 0
+}
+
+// maxTick is the last tick before the time field fills or reaches the sign bit.
+func (l Layout) maxTick() int64 {
+	return 1<<min(l.timeBits, 63-l.timeShift()) - 1
+}
+
+// MaxWorker returns the highest worker number.
+func (l Layout) MaxWorker() int { return 1<<l.workerBits - 1 }
+
+// MaxSequence returns the highest sequence number, one less than the IDs that
+// a worker can issue in a tick.
+func (l Layout) MaxSequence() int { return 1<<l.seqBits - 1 }
+
+// Tick returns the unit of the time field.
+func (l Layout) Tick() time.Duration { return time.Duration(l.tick) * time.Microsecond }
+
+// Epoch returns the time of the first tick.
+func (l Layout) Epoch() time.Time { return l.timeOf(0) }
+
+// Expiry returns the first time that the layout cannot hold.
+func (l Layout) Expiry() time.Time { return l.timeOf(l.maxTick() + 1) }
+
+// PerSecond returns the most IDs that one worker can issue in a second.
+func (l Layout) PerSecond() float64 {
+	if l.tick == 0 {
+		return 0
+	}
+	return math.Ldexp(1e6, int(l.seqBits)) / float64(l.tick)
+}
+
+// Compose builds the ID with the given parts, rounding the time down to its
+// tick. It keeps no record, so uniqueness is up to the caller.
+func (l Layout) Compose(p Parts) (ID, error) {
+	if err := l.checkWorker(p.Worker); err != nil {
+		return 0, err
+	}
+	if p.Sequence < 0 || p.Sequence > l.MaxSequence() {
+		return 0, errorf(ErrSequenceRange, "sequence %d does not fit layout %s (0 to %d)", p.Sequence, l, l.MaxSequence())
+	}
+	tick, err := l.tickOf(p.Time)
+	if err != nil {
+		return 0, err
+	}
+	return ID(tick<<l.timeShift() | int64(p.Worker)<<l.workerShift() | int64(p.Sequence)<<l.seqShift()), nil
+}
+
+// Decompose splits an ID into its parts. An ID that the layout cannot have
+// made gets a time outside the layout's life; [Layout.Check] reports those.
+func (l Layout) Decompose(id ID) Parts {
+	if l.tick == 0 {
+		return Parts{}
+	}
+	return Parts{
+		Time:     l.timeOf(int64(id) >> l.timeShift()),
+		Worker:   int(id>>l.workerShift()) & l.MaxWorker(),
+		Sequence: int(id>>l.seqShift()) & l.MaxSequence(),
+	}
+}
+
+// Check returns [ErrRange] if the ID is negative or wider than the layout.
+func (l Layout) Check(id ID) error {
+	if err := l.checkWorker(0); err != nil {
+		return err
+	}
+	if id < 0 || int64(id)>>l.timeShift() > l.maxTick() {
+		return errorf(ErrRange, "ID %d does not fit layout %s", int64(id), l)
+	}
+	return nil
+}
+
+// Bounds returns the lowest and highest ID that any worker can issue in the
+// ticks from one time to another. Both ends are included, as in SQL's BETWEEN.
+func (l Layout) Bounds(from, to time.Time) (lo, hi ID, err error) {
+	first, last, err := l.ticksOf(from, to)
+	if err != nil {
+		return 0, 0, err
+	}
+	return ID(first << l.timeShift()), ID(last<<l.timeShift() | (1<<l.timeShift() - 1)), nil
+}
+
+func (l Layout) checkWorker(worker int) error {
+	if l.tick == 0 {
+		return errorf(ErrLayout, "the zero Layout is not usable: use a preset, NewLayout or ParseLayout")
+	}
+	if worker < 0 || worker > l.MaxWorker() {
+		return errorf(ErrWorkerRange, "worker %d does not fit layout %s (0 to %d)", worker, l, l.MaxWorker())
+	}
+	return nil
+}
+
+// instantOf places any time on the layout's scale, within its life or not.
+func (l Layout) instantOf(t time.Time) instant {
+	micros := min(max(t.Unix(), -maxSeconds), maxSeconds)*1e6 + int64(t.Nanosecond()/1e3) - l.epoch
+	tick, rest := micros/l.tick, micros%l.tick
+	if rest < 0 {
+		tick, rest = tick-1, rest+l.tick
+	}
+	return instant{tick, rest*1e3 + int64(t.Nanosecond()%1e3)}
+}
+
+// tickOf returns the tick that holds t, or the reason that none does.
+func (l Layout) tickOf(t time.Time) (int64, error) {
+	if err := l.checkWorker(0); err != nil {
+		return 0, err
+	}
+	tick := l.instantOf(t).tick
+	if tick < 0 || tick > l.maxTick() {
+		return 0, l.timeError(t)
+	}
+	return tick, nil
+}
+
+func (l Layout) ticksOf(from, to time.Time) (first, last int64, err error) {
+	if first, err = l.tickOf(from); err != nil {
+		return 0, 0, err
+	}
+	if last, err = l.tickOf(to); err != nil {
+		return 0, 0, err
+	}
+	if to.Before(from) {
+		return 0, 0, errorf(ErrArgument, "the range ends at %s, before it starts at %s", stamp(to), stamp(from))
+	}
+	return first, last, nil
+}
+
+// timeError explains why t, which is outside the layout's life, has no ID.
+func (l Layout) timeError(t time.Time) error {
+	if t.Before(l.Epoch()) {
+		return errorf(ErrBeforeEpoch, "time %s is before the epoch, %s", stamp(t), stamp(l.Epoch()))
+	}
+	return errorf(ErrExpired, "time %s is at or past expiry, %s", stamp(t), stamp(l.Expiry()))
+}
+
+// timeOf returns the start of a tick. Far outside the layout's life, where the
+// product would overflow, it saturates.
+func (l Layout) timeOf(tick int64) time.Time {
+	limit := (maxSeconds*1e6 + 1<<60) / max(l.tick, 1)
+	return time.UnixMicro(l.epoch + min(max(tick, -limit), limit)*l.tick).UTC()
+}
+
+// outlivesTime reports whether the layout would expire after maxSeconds.
+func (l Layout) outlivesTime() bool {
+	hi, life := bits.Mul64(uint64(l.maxTick()+1), uint64(l.tick))
+	return hi != 0 || life >= uint64(maxSeconds*1e6-l.epoch)
+}
+
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }
