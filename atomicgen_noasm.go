@@ -1,0 +1,22 @@
+//go:build !(amd64 || arm64) || purego || noasm || race || !gc
+
+package atomicgen
+
+// The race detector cannot see into assembly, so it gets the portable code.
+const assembly = false
+
+var cpu cpuFeatures
+
+func claim(g *Generator) (ID, uint64) { return claimGeneric(g) }
+
+func fill(dst []ID, first, step ID) { fillGeneric(dst, first, step) }
+
+func readCounter() uint64 { return monotonicCounter() }
+
+// backOff idles for about as long as the assembly does: a clock reading is the
+// portable way to pass time without touching shared memory.
+func backOff() {
+	for range 4 {
+		monotonic()
+	}
+}

@@ -1,0 +1,57 @@
+package atomicgen
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+)
+
+func TestPoolIsUnique(t *testing.T) {
+	eachPath(t, func(t *testing.T, path Option) {
+		for _, goroutines := range []int{1, 2, 64} {
+			p := must(NewPool(privateLayout("time=41,worker=10,seq=10"), []int{3, 1, 900}, path))
+			if ids := hammer(t, p, goroutines, 128000, false); p.Stats().Issued != uint64(len(ids)) {
+				t.Errorf("Stats = %+v after %d IDs", p.Stats(), len(ids))
+			}
+			_ = p.Close()
+			wantError(t, errOf(p.Next()), ErrClosed)
+		}
+	})
+}
+
+func TestPoolUsesEveryWorkerBeforeWaiting(t *testing.T) {
+	clock := newFakeClock()
+	p := must(NewPool(privateLayout("time=41,worker=4,seq=4"), []int{1, 2, 3}, WithClock(clock)))
+	defer p.Close()
+	must(p.Fill(make([]ID, 40)))
+	if n, err := drain(p.TryNext); n != 8 || !errors.Is(err, ErrTickFull) {
+		t.Fatalf("took %d more, then %v", n, err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Millisecond)
+	defer cancel()
+	wantError(t, errOf(p.NextContext(ctx)), context.DeadlineExceeded)
+	clock.advance(time.Millisecond)
+	must(p.Next())
+}
+
+func TestPoolOutlivesAMember(t *testing.T) {
+	clock := newFakeClock()
+	a, b := build(t, narrow, 1, WithClock(clock)), build(t, narrow, 2, WithClock(clock), WithCeiling(noon))
+	p := must(PoolOf(a, b))
+	_ = a.Close()
+	if n, _ := drain(p.TryNext); n != 16 {
+		t.Errorf("took %d IDs from the open member, want 16", n)
+	}
+	clock.advance(time.Millisecond)
+	wantError(t, errOf(p.Next()), ErrCeiling)
+}
+
+func TestBadPools(t *testing.T) {
+	g := build(t, narrow, 1)
+	for _, members := range [][]*Generator{nil, {nil}, {g, g}, {g, build(t, wide, 0)}} {
+		wantError(t, errOf(PoolOf(members...)), ErrArgument)
+	}
+	wantError(t, errOf(NewPool(Snowflake, []int{5, 5})), ErrWorkerInUse)
+	wantError(t, errOf(NewPool(Snowflake, []int{5, 1024})), ErrWorkerRange)
+}
