@@ -1,0 +1,31 @@
+package main
+
+import (
+	"time"
+
+	"github.com/atomicgen/atomicgen"
+	"github.com/spf13/cobra"
+)
+
+type layoutValue struct{ atomicgen.Layout }
+
+func (v *layoutValue) Set(s string) error { return v.UnmarshalText([]byte(s)) }
+func (v *layoutValue) Type() string       { return "layout" }
+
+func layoutFlag(cmd *cobra.Command) *atomicgen.Layout {
+	v := &layoutValue{atomicgen.Snowflake}
+	cmd.Flags().Var(v, "layout", "layout of 64-bit IDs: a name or a spec; see 'atomicgen layouts'")
+	return &v.Layout
+}
+
+func jsonFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("json", false, "print JSON, one object a line")
+}
+
+// stamp shows milliseconds always, and finer digits where a layout has them.
+func stamp(t time.Time) string {
+	if t.Nanosecond()%1e6 != 0 {
+		return t.UTC().Format(time.RFC3339Nano)
+	}
+	return t.UTC().Format("2006-01-02T15:04:05.000Z")
+}

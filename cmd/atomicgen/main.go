@@ -1,0 +1,97 @@
+// Command atomicgen makes, decodes and checks unique, time-ordered IDs.
+//
+// Data goes to standard output and messages to standard error. It exits with 0
+// on success, 1 on bad data or a failed check, and 2 on bad usage.
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// version is set by `make dist`. Other builds report their module's version.
+var version string
+
+func main() {
+	ignoreSIGPIPE()
+	os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// An app is what every command shares.
+type app struct {
+	in  io.Reader
+	out *bufio.Writer // remembers its first error, so only loops need check
+	err io.Writer
+	// running is set once the flags are good. Errors before that are bad usage.
+	running bool
+}
+
+// A usageError is a mistake in the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// errReported ends a command that has already said what is wrong.
+var errReported = errors.New("failed")
+
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{in: stdin, out: bufio.NewWriterSize(stdout, 64<<10), err: stderr}
+	root := &cobra.Command{
+		Use:           "atomicgen",
+		Short:         "Make, decode and check unique, time-ordered IDs",
+		Example:       "  atomicgen new --worker 1 -n 3\n  atomicgen inspect --layout discord 175928847299117063",
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+			a.running = err == nil
+			return err
+		},
+	}
+	root.AddCommand(a.newCommand(), a.inspectCommand(), a.layoutsCommand(), a.boundsCommand())
+	root.SetArgs(args)
+	root.SetOut(a.out)
+	root.SetErr(stderr)
+
+	cmd, err := root.ExecuteContextC(ctx)
+	if flushErr := a.out.Flush(); flushErr != nil && !closedPipe(flushErr) {
+		a.warn(fmt.Errorf("cannot write the output: %w", flushErr))
+		return 1
+	} else if flushErr != nil && errors.Is(err, flushErr) {
+		return 0
+	}
+	switch {
+	case err == nil:
+		return 0
+	case !a.running || errors.As(err, &usageError{}):
+		a.warn(fmt.Errorf("%w\nSee '%s --help'.", err, cmd.CommandPath())) //nolint:staticcheck // printed, not wrapped
+		return 2
+	case !errors.Is(err, errReported):
+		a.warn(err)
+	}
+	return 1
+}
+
+// warn prints a message after whatever output came before it.
+func (a *app) warn(err error) {
+	_ = a.out.Flush() // run reports a failure
+	_, _ = fmt.Fprintln(a.err, "atomicgen:", strings.ReplaceAll(err.Error(), "atomicgen: ", ""))
+}
+
+func (a *app) printf(format string, args ...any) { _, _ = fmt.Fprintf(a.out, format, args...) }
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
+		return info.Main.Version
+	}
+	return version
+}

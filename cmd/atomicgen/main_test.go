@@ -1,0 +1,163 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// The tests run this binary as the command, so that exit codes, signals and
+// pipes are the real ones.
+func TestMain(m *testing.M) {
+	if os.Getenv("ATOMICGEN_RUN_MAIN") != "" {
+		main()
+	}
+	os.Exit(m.Run())
+}
+
+func command(t *testing.T, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(t.Context(), os.Args[0], args...)
+	cmd.Env = append(os.Environ(), "ATOMICGEN_RUN_MAIN=1")
+	return cmd
+}
+
+type result struct {
+	stdout, stderr string
+	code           int
+}
+
+func finish(t *testing.T, cmd *exec.Cmd) result {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	if cmd.Stderr = &stderr; cmd.Stdout == nil {
+		cmd.Stdout = &stdout
+	}
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		t.Fatal(err)
+	}
+	return result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+// cli runs the command with args split at spaces.
+func cli(t *testing.T, stdin, args string) result {
+	t.Helper()
+	cmd := command(t, strings.Fields(args)...)
+	cmd.Stdin = strings.NewReader(stdin)
+	return finish(t, cmd)
+}
+
+func wantRising(t *testing.T, output string, count int) {
+	t.Helper()
+	last, lines := int64(-1), 0
+	for line := range strings.Lines(output) {
+		id, err := strconv.ParseInt(strings.TrimSuffix(line, "\n"), 10, 64)
+		if err != nil || id <= last {
+			t.Fatalf("line %d is %q, after %d", lines+1, line, last)
+		}
+		last, lines = id, lines+1
+	}
+	if lines != count {
+		t.Fatalf("got %d IDs, want %d", lines, count)
+	}
+}
+
+func TestAMillionRisingIDs(t *testing.T) {
+	wantRising(t, cli(t, "", "new --worker 1 -n 1000000").stdout, 1e6)
+}
+
+func TestRunsInOneTickDoNotRepeat(t *testing.T) {
+	var all string
+	for range 4 {
+		all += cli(t, "", "new --worker 1 -n 2 --layout time=40,worker=4,seq=4,tick=200ms,epoch=0").stdout
+	}
+	wantRising(t, all, 8)
+}
+
+func TestOutputs(t *testing.T) {
+	for _, c := range []struct{ stdin, args, want string }{
+		{"", "inspect --layout discord --json 175928847299117063",
+			`{"kind":"snowflake","id":"175928847299117063","unix_ms":1462015105796,"worker":32,"sequence":7}` + "\n"},
+		{"4198402\n", "inspect", "4198402  time=2023-01-01T00:00:00.001Z worker=1 sequence=2\n"},
+		{"", "bounds 2023-01-01", "0\n362387865599999\n"},
+		{"", "bounds --json 2023-01-01T01:00:00.001+01:00 2023-01-01T00:00:00.002Z", `{"low":"4194304","high":"12582911"}` + "\n"},
+		{"", "layouts --json js53", `{"name":"js53","spec":"time=41,worker=5,seq=7,tick=1ms,epoch=2023-01-01T00:00:00Z",` +
+			`"workers":32,"ids_per_second":128000,"expiry":"2092-09-06T15:47:35.552Z"}` + "\n"},
+		{"", "new --worker 1 -n 0", ""},
+	} {
+		if got := cli(t, c.stdin, c.args); got != (result{stdout: c.want}) {
+			t.Errorf("%s: %+v, want %q", c.args, got, c.want)
+		}
+	}
+	for args, want := range map[string]string{"--version": "atomicgen version ", "layouts": "sonyflake2", "new --help": "Examples:"} {
+		if got := cli(t, "", args); got.code != 0 || !strings.Contains(got.stdout, want) {
+			t.Errorf("%s: %+v, want %q", args, got, want)
+		}
+	}
+}
+
+func TestFailures(t *testing.T) {
+	for _, c := range []struct {
+		args    string
+		code    int
+		message string
+	}{
+		{"frobnicate", 2, "unknown command"},
+		{"new extra", 2, "extra"},
+		{"new --worker 1024", 2, "0 to 1023"},
+		{"new --worker 1 -n -1", 2, "negative"},
+		{"new --worker 1 --layout nope", 2, "snowflake"},
+		{"bounds", 2, "arg"},
+		{"bounds tomorrow", 2, "2025-06-01"},
+		{"bounds 2020-01-01", 1, "before the epoch"},
+		{"layouts time=41", 1, "seq"},
+		{"inspect 12x4", 1, "'x' at position 3"},
+		{"inspect 9223372036854775808", 1, "63 bits"},
+		{"inspect --layout js53 9007199254740992", 1, "does not fit"},
+	} {
+		if got := cli(t, "", c.args); got.code != c.code || got.stdout != "" || !strings.Contains(got.stderr, c.message) {
+			t.Errorf("%s: %+v, want exit %d and %q", c.args, got, c.code, c.message)
+		}
+	}
+}
+
+func TestClosedPipeIsQuiet(t *testing.T) {
+	for _, args := range []string{"new --worker 1 -n 1000000000000"} {
+		cmd := command(t, strings.Fields(args)...)
+		r, w, err := os.Pipe()
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer w.Close()
+		go func() {
+			_, _ = bufio.NewReader(r).ReadString('\n')
+			_ = r.Close()
+		}()
+		cmd.Stdout, cmd.Stdin = w, endlessIDs{}
+		if got := finish(t, cmd); got != (result{}) {
+			t.Errorf("%s: %+v, want silence and exit 0", args, got)
+		}
+	}
+}
+
+type endlessIDs struct{}
+
+func (endlessIDs) Read(p []byte) (int, error) { return copy(p, "4198402\n"), nil }
+
+func TestFullDiskIsAnError(t *testing.T) {
+	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+	if err != nil {
+		t.Skip("needs /dev/full")
+	}
+	defer full.Close()
+	for _, args := range []string{"new --worker 1", "new --worker 1 -n 1000000000000", "inspect 1", "layouts"} {
+		cmd := command(t, strings.Fields(args)...)
+		cmd.Stdout = full
+		if got := finish(t, cmd); got.code != 1 || !strings.Contains(got.stderr, "no space left") {
+			t.Errorf("%s: %+v", args, got)
+		}
+	}
+}
