@@ -1,0 +1,220 @@
+package bench
+
+import (
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/bwmarrin/snowflake"
+	"github.com/atomicgen/atomicgen"
+)
+
+var (
+	// wide holds 2 million IDs a tick, so it measures a call and not the cap.
+	wide = mustLayout("time=41,worker=1,seq=21,tick=1ms,epoch=2023-01-01T00:00:00Z")
+	// vast holds more than Fill can write in a tick.
+	vast = mustLayout("time=35,seq=28,tick=10ms,epoch=" + time.Now().UTC().Format("2006-01-02") + "T00:00:00Z")
+)
+
+// sink keeps results alive.
+var sink atomic.Int64
+
+func mustLayout(spec string) atomicgen.Layout {
+	l, err := atomicgen.ParseLayout(spec)
+	if err != nil {
+		panic(err)
+	}
+	return l
+}
+
+func ours(b testing.TB, l atomicgen.Layout, worker int, opts ...atomicgen.Option) *atomicgen.Generator {
+	g, err := atomicgen.New(l, worker, opts...)
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { _ = g.Close() })
+	return g
+}
+
+// bwmarrin returns a node with the same widths as l.
+func bwmarrin(b testing.TB, l atomicgen.Layout, worker int) *snowflake.Node {
+	snowflake.NodeBits, snowflake.StepBits = uint8(l.Spec().WorkerBits), uint8(l.Spec().SequenceBits)
+	snowflake.Epoch = l.Epoch().UnixMilli()
+	node, err := snowflake.NewNode(int64(worker))
+	if err != nil {
+		b.Fatal(err)
+	}
+	return node
+}
+
+// A loop takes n IDs. Each implementation has its own, so none pays for an
+// indirect call per ID.
+type loop func(n int)
+
+func ourLoop(b *testing.B, g *atomicgen.Generator) loop {
+	return func(n int) {
+		var sum atomicgen.ID
+		for range n {
+			id, err := g.Next()
+			if err != nil {
+				b.Error(err)
+				return
+			}
+			sum += id
+		}
+		sink.Add(int64(sum))
+	}
+}
+
+func bwmarrinLoop(node *snowflake.Node) loop {
+	return func(n int) {
+		var sum snowflake.ID
+		for range n {
+			sum += node.Generate()
+		}
+		sink.Add(int64(sum))
+	}
+}
+
+// share has goroutines take b.N IDs between them, in chunks, so that one that
+// gets ahead cannot leave the other to finish alone and uncontended.
+func share(b *testing.B, goroutines int, take loop) {
+	const chunk = 4096
+	var left atomic.Int64
+	left.Store(int64(b.N))
+	var wg sync.WaitGroup
+	b.ResetTimer()
+	for range goroutines {
+		wg.Go(func() {
+			for n := left.Add(-chunk) + chunk; n > 0; n = left.Add(-chunk) + chunk {
+				take(int(min(n, chunk)))
+			}
+		})
+	}
+	wg.Wait()
+}
+
+func BenchmarkNext(b *testing.B) {
+	b.Run("impl=atomicgen", func(b *testing.B) { share(b, 1, ourLoop(b, ours(b, wide, 0))) })
+	b.Run("impl=coarse", func(b *testing.B) { share(b, 1, ourLoop(b, ours(b, wide, 0, atomicgen.WithCoarseClock()))) })
+	b.Run("impl=bwmarrin", func(b *testing.B) { share(b, 1, bwmarrinLoop(bwmarrin(b, wide, 0))) })
+}
+
+func BenchmarkTwoGoroutines(b *testing.B) {
+	b.Run("impl=atomicgen", func(b *testing.B) { share(b, 2, ourLoop(b, ours(b, wide, 0))) })
+	b.Run("impl=bwmarrin", func(b *testing.B) { share(b, 2, bwmarrinLoop(bwmarrin(b, wide, 0))) })
+}
+
+func BenchmarkPool(b *testing.B) {
+	for goroutines, name := range []string{"impl=one", "impl=two"} {
+		b.Run(name, func(b *testing.B) {
+			p, err := atomicgen.NewPool(wide, []int{0, 1})
+			if err != nil {
+				b.Fatal(err)
+			}
+			b.Cleanup(func() { _ = p.Close() })
+			share(b, goroutines+1, func(n int) {
+				var sum atomicgen.ID
+				for range n {
+					id, err := p.Next()
+					if err != nil {
+						b.Error(err)
+						return
+					}
+					sum += id
+				}
+				sink.Add(int64(sum))
+			})
+		})
+	}
+}
+
+// BenchmarkFirstOfTick times one call on each of 32 generators, once a tick.
+// The two clock readings around a round add about 1 ns a call to both sides.
+func BenchmarkFirstOfTick(b *testing.B) {
+	const generators = 32
+	rounds := func(b *testing.B, round func() int64) {
+		var spent time.Duration
+		for range b.N {
+			for start := time.Now(); time.Since(start) < 1050*time.Microsecond; {
+				continue
+			}
+			base := time.Now()
+			start := time.Since(base)
+			sum := round()
+			spent += time.Since(base) - start
+			sink.Add(sum)
+		}
+		b.ReportMetric(float64(spent)/float64(b.N*generators), "ns/op")
+	}
+	b.Run("impl=atomicgen", func(b *testing.B) {
+		var all [generators]*atomicgen.Generator
+		for i := range all {
+			all[i] = ours(b, atomicgen.Snowflake, i)
+		}
+		rounds(b, func() (sum int64) {
+			for _, g := range all {
+				id, err := g.Next()
+				if err != nil {
+					b.Fatal(err)
+				}
+				sum += int64(id)
+			}
+			return sum
+		})
+	})
+	b.Run("impl=bwmarrin", func(b *testing.B) {
+		var all [generators]*snowflake.Node
+		for i := range all {
+			all[i] = bwmarrin(b, atomicgen.Snowflake, i)
+		}
+		rounds(b, func() (sum int64) {
+			for _, node := range all {
+				sum += int64(node.Generate())
+			}
+			return sum
+		})
+	})
+}
+
+// BenchmarkFill reports the time for each ID in batches of 1,024.
+func BenchmarkFill(b *testing.B) {
+	b.Run("impl=atomicgen", func(b *testing.B) {
+		g, batch := ours(b, vast, 0), make([]atomicgen.ID, 1024)
+		var sum atomicgen.ID
+		b.ResetTimer()
+		for i := range b.N {
+			if _, err := g.Fill(batch); err != nil {
+				b.Fatal(err)
+			}
+			sum += batch[i%len(batch)]
+		}
+		sink.Add(int64(sum))
+		b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(batch)), "ns/op")
+	})
+	b.Run("impl=next", func(b *testing.B) { share(b, 1, ourLoop(b, ours(b, vast, 0))) })
+}
+
+// BenchmarkSustained runs 41/10/12 flat out, and reports the share of the
+// layout's capacity reached and of one core used.
+func BenchmarkSustained(b *testing.B) {
+	sustain := func(b *testing.B, take loop) {
+		before := cpuTime(b)
+		b.ResetTimer()
+		take(b.N)
+		b.ReportMetric(100*float64(b.N)/b.Elapsed().Seconds()/atomicgen.Snowflake.PerSecond(), "cap-%")
+		b.ReportMetric(100*float64(cpuTime(b)-before)/float64(b.Elapsed()), "core-%")
+	}
+	b.Run("impl=atomicgen", func(b *testing.B) { sustain(b, ourLoop(b, ours(b, atomicgen.Snowflake, 0))) })
+	b.Run("impl=bwmarrin", func(b *testing.B) { sustain(b, bwmarrinLoop(bwmarrin(b, atomicgen.Snowflake, 0))) })
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}

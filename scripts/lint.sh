@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Formatting, the type check and the linter, on both modules and every variant
+# of the root package.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+unformatted=$(gofmt -l .)
+if [[ -n $unformatted ]]; then
+	printf 'not formatted by gofmt:\n%s\n' "$unformatted" >&2
+	exit 1
+fi
+
+for module in . bench; do
+	(
+		cd "$module"
+		go mod tidy -diff
+		go build ./...
+		go vet ./...
+		golangci-lint run ./...
+	)
+done
+golangci-lint run --build-tags purego .
+GOARCH=arm64 golangci-lint run .

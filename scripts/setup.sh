@@ -1,0 +1,91 @@
+#!/usr/bin/env bash
+# Puts the tools that `make test` needs into $TOOLS, on Debian.
+#
+# Debian packages are unpacked there instead of installed, so this needs no
+# root, starts no service and leaves the system's time daemon alone.
+set -euo pipefail
+
+: "${TOOLS:?run this through make setup}"
+lint_version=v2.15.0
+
+# The default directory has a predictable name, and its programs get run.
+mkdir -p "$TOOLS"
+if [[ -L $TOOLS || ! -O $TOOLS ]]; then
+	echo "setup: $TOOLS is not your own directory; set TOOLS to one that is" >&2
+	exit 1
+fi
+chmod 755 "$TOOLS"
+mkdir -p "$TOOLS/bin"
+root=$TOOLS/debian
+
+# Package and program, as a pattern below the package's root.
+programs=(
+	"qemu-user usr/bin/qemu-aarch64"
+	"qemu-user usr/bin/qemu-x86_64"
+	"postgresql usr/lib/postgresql/*/bin/postgres"
+	"postgresql usr/lib/postgresql/*/bin/initdb"
+	"pgbouncer usr/sbin/pgbouncer"
+	"etcd-server usr/bin/etcd"
+	"redis-server usr/bin/redis-server"
+	"spin usr/bin/spin"
+	"chrony usr/sbin/chronyd"
+	"prometheus usr/bin/promtool"
+)
+
+# locate prints the newest unpacked or installed match of a pattern.
+locate() {
+	{ compgen -G "$root/$1" || compgen -G "/$1" || true; } | sort -V | tail -n 1
+}
+
+# unpack fetches packages, and the dependencies that the system lacks.
+unpack() (
+	work=$(mktemp -d)
+	trap 'rm -rf "$work"' EXIT
+	mkdir -p "$work/lists/partial" "$work/cache/archives/partial" "$root"
+	cd "$work"
+	apt=(apt-get -qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache"
+		-o Debug::NoLocking=1 -o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3)
+	"${apt[@]}" update
+	"${apt[@]}" install --download-only --no-install-recommends --yes "$@"
+	for deb in cache/archives/*.deb; do
+		dpkg-deb -x "$deb" "$root"
+	done
+)
+
+missing=()
+for entry in "${programs[@]}"; do
+	[[ -n $(locate "${entry#* }") ]] || missing+=("${entry%% *}")
+done
+if ((${#missing[@]})); then
+	echo "setup: unpacking ${missing[*]} into $root"
+	unpack "${missing[@]}"
+fi
+
+arch=$(uname -m)-linux-gnu
+for entry in "${programs[@]}"; do
+	program=$(locate "${entry#* }")
+	if [[ -z $program ]]; then
+		echo "setup: package ${entry%% *} has no ${entry#* }" >&2
+		exit 1
+	fi
+	wrapper=$TOOLS/bin/${program##*/}
+	printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$@"\n' \
+		"$root/usr/lib/$arch:$root/lib/$arch" "$program" >"$wrapper.new"
+	chmod 755 "$wrapper.new"
+	mv "$wrapper.new" "$wrapper"
+done
+
+# The race detector and spin need a C compiler, which does not run unpacked.
+if ! command -v gcc >/dev/null; then
+	sudo=()
+	((EUID == 0)) || sudo=(sudo)
+	"${sudo[@]}" apt-get -qq update
+	"${sudo[@]}" apt-get -qq install --no-install-recommends --yes gcc libc6-dev
+fi
+
+if [[ $("$TOOLS/bin/golangci-lint" version --short 2>/dev/null) != "${lint_version#v}" ]]; then
+	echo "setup: building golangci-lint $lint_version"
+	# Unoptimised, it builds in far less time than it loses on a tree this size.
+	GOBIN=$TOOLS/bin go install -gcflags='all=-N -l' -ldflags='-s -w' \
+		"github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$lint_version"
+fi

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# The whole test matrix. Run it through `make test`, which provides the tools.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+# A test that lacks a tool fails instead of skipping.
+export ATOMICGEN_REQUIRE_TOOLS=1
+
+step() {
+	echo "== $1 (at ${SECONDS}s)"
+	shift
+	env "$@"
+}
+test=(go test -count=1)
+expect=ATOMICGEN_EXPECT_PATHS
+
+step default "${test[@]}" ./...
+step purego $expect=portable "${test[@]}" -tags purego .
+step noasm $expect=portable "${test[@]}" -tags noasm -run ExpectedPaths .
+step race $expect=portable "${test[@]}" -race -short ./...
+step "arm64 with LSE" $expect=assembly+vector+lse GOARCH=arm64 "${test[@]}" -exec "qemu-aarch64 -cpu neoverse-n1" .
+step "arm64 with LL/SC" $expect=assembly+vector GOARCH=arm64 "${test[@]}" -exec "qemu-aarch64 -cpu cortex-a72" \
+	-run 'ExpectedPaths|Claim|CloseSeals' .
+step "amd64 without AVX2" $expect=assembly GOARCH=amd64 "${test[@]}" -exec "qemu-x86_64 -cpu Nehalem" .
+step peers "${test[@]}" -C bench -bench . -benchtime 1x ./...
+step fuzz scripts/fuzz.sh 20000x
+
+for target in darwin/arm64 darwin/amd64 windows/amd64 linux/386 linux/riscv64 js/wasm; do
+	step "build $target" "GOOS=${target%/*}" "GOARCH=${target#*/}" go build ./...
+done
+echo "== passed in ${SECONDS}s"
