@@ -22,7 +22,7 @@ step "arm64 with LSE" $expect=assembly+vector+lse GOARCH=arm64 "${test[@]}" -exe
 step "arm64 with LL/SC" $expect=assembly+vector GOARCH=arm64 "${test[@]}" -exec "qemu-aarch64 -cpu cortex-a72" \
 	-run 'ExpectedPaths|Claim|CloseSeals' .
 step "amd64 without AVX2" $expect=assembly GOARCH=amd64 "${test[@]}" -exec "qemu-x86_64 -cpu Nehalem" .
-step peers "${test[@]}" -C bench -bench . -benchtime 1x ./...
+step peers go test -C bench -count=1 -bench . -benchtime 1x ./...
 step fuzz scripts/fuzz.sh 20000x
 
 for target in darwin/arm64 darwin/amd64 windows/amd64 linux/386 linux/riscv64 js/wasm; do
