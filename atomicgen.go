@@ -79,6 +79,9 @@ func New(l Layout, worker int, opts ...Option) (*Generator, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.crypto {
+		return nil, errorf(ErrArgument, "WithCryptoRand is for NewSource: 64-bit IDs have no random part")
+	}
 	if _, err := l.tickOf(c.wall()); err != nil {
 		return nil, err
 	}

@@ -251,6 +251,9 @@ func (t *timeline) nap(d time.Duration) {
 	case d > 2*timerGrain:
 		time.Sleep(min(d-timerGrain, maxNap))
 	default:
-		preciseSleep(d)
+		start := monotonic()
+		if preciseSleep(d); monotonic() == start {
+			time.Sleep(d) // under testing/synctest, only this passes time
+		}
 	}
 }

@@ -39,7 +39,7 @@ type Paths struct {
 	Clock, Reason string
 	// Claim names the code that claims an ID.
 	Claim string
-	// Vector names the instructions that fill batches.
+	// Vector names the instructions that fill batches and, on amd64, convert text.
 	Vector string
 }
 

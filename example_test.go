@@ -1,6 +1,8 @@
 package atomicgen_test
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"time"
@@ -68,4 +70,25 @@ func ExampleNewPool() {
 	_, err = p.Next()
 	fmt.Println(p.Stats().Issued, err)
 	// Output: 1 <nil>
+}
+
+func ExampleNewKairos() {
+	a, b := atomicgen.NewKairos(), atomicgen.NewKairos()
+	fmt.Println(len(a.String()), a.Compare(b), a.String() < b.String())
+	// Output: 18 -1 true
+}
+
+func ExampleParseKairos() {
+	_, err := atomicgen.ParseKairos("1vBbzpLQ6b4pyJQr0k")
+	fmt.Println(errors.Is(err, atomicgen.ErrCharacter))
+	fmt.Println(err)
+	// Output:
+	// true
+	// atomicgen: parse Kairos "1vBbzpLQ6b4pyJQr0k": '0' at position 17 is not Base58
+}
+
+func ExampleID_MarshalJSON() {
+	text, err := json.Marshal(struct{ ID atomicgen.ID }{676996931091701602})
+	fmt.Println(string(text), err)
+	// Output: {"ID":"676996931091701602"} <nil>
 }

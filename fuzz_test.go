@@ -117,3 +117,57 @@ func (m *model) take(want int64) {
 		m.t.Fatalf("at tick %d after tick %d: got %d IDs from %#x, %v", now, lastTick, n, first, err)
 	}
 }
+
+// fuzzCodec checks two values and arbitrary text against math/big, on the
+// assembly and on the portable code.
+func fuzzCodec(f *testing.F, forms []form) {
+	for _, form := range forms {
+		for _, u := range []uint128{{}, {1 << 40, 1 << 62}, {1<<64 - 1, 1<<64 - 1}} {
+			f.Add(u.hi, u.lo, u.lo, u.hi, form.slowFormat(form.fit(u.big())))
+		}
+	}
+	f.Fuzz(func(t *testing.T, aHi, aLo, bHi, bLo uint64, text string) {
+		detected := cpu
+		defer func() { cpu = detected }()
+		for _, cpu.vector = range []bool{detected.vector, false} {
+			for _, form := range forms {
+				form.checkValues(t, uint128{aHi, aLo}, uint128{bHi, bLo})
+				form.checkText(t, text)
+			}
+		}
+	})
+}
+
+func FuzzDecimal(f *testing.F)   { fuzzCodec(f, decimalForms) }
+func FuzzBase58(f *testing.F)    { fuzzCodec(f, base58Forms) }
+func FuzzCrockford(f *testing.F) { fuzzCodec(f, crockfordForms) }
+func FuzzHex(f *testing.F)       { fuzzCodec(f, hexForms) }
+
+// FuzzUnmarshal checks that arbitrary bytes either are read or change nothing.
+func FuzzUnmarshal(f *testing.F) {
+	for _, seed := range []string{`"1"`, `"\u0031"`, "null", "12345678", `"jeScHwzWnNz3fb1M6n"`, "urn:uuid:017f22e2-79b0-7cc3-98c4-dc0c0c07398f"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		checkUnmarshal(t, sampleID, data)
+		checkUnmarshal(t, sampleKairos, data)
+		checkUnmarshal(t, sampleULID, data)
+		checkUnmarshal(t, sampleUUID, data)
+	})
+}
+
+func checkUnmarshal[T idType[T], P idPointer[T]](t *testing.T, before T, data []byte) {
+	for _, read := range []func(P, []byte) error{
+		P.UnmarshalText, P.UnmarshalBinary, P.UnmarshalJSON, func(p P, b []byte) error { return p.Scan(b) },
+	} {
+		v := before
+		var refused *ParseError
+		if err := read(&v, data); err != nil && (v != before || !errors.As(err, &refused)) {
+			t.Fatalf("%q gave %v and left %v", data, err, v)
+		}
+		var back T
+		if err := P(&back).UnmarshalText(must(v.MarshalText())); err != nil || back != v {
+			t.Fatalf("%q gave %v, which does not round-trip: %v", data, v, err)
+		}
+	}
+}

@@ -5,7 +5,12 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 )
+
+// view lets one parser serve strings and bytes without a copy. The result must
+// not outlive the call, which is why parseError clones what it keeps.
+func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 func parseError(typ, s string, cause error, detail string) *ParseError {
 	return &ParseError{
@@ -32,4 +37,55 @@ func characterError(typ, s string, i int, want string) error {
 
 func rangeError(typ, s string, bits int) error {
 	return parseError(typ, s, ErrRange, fmt.Sprintf("the value does not fit in %d bits", bits))
+}
+
+// An alphabet maps a character to its value, or to invalid.
+type alphabet struct {
+	values [256]byte
+	name   string // completes "... is not"
+}
+
+// invalid has the high bit, which no value has, so a decoder can OR every
+// value together and test once.
+const invalid = 0xff
+
+// newAlphabet gives the i-th character of each spelling the value i.
+func newAlphabet(name string, spellings ...string) alphabet {
+	a := alphabet{name: name}
+	for c := range a.values {
+		a.values[c] = invalid
+	}
+	for _, digits := range spellings {
+		for i := range len(digits) {
+			a.values[digits[i]] = byte(i)
+		}
+	}
+	return a
+}
+
+// explain says why a decoder refused s, which has the right length: its first
+// bad character or, if there is none, its size. Decoders leave this second
+// look to it, and so need not track positions.
+func (a *alphabet) explain(typ, s string, bits int) error {
+	for i := range len(s) {
+		if a.values[s[i]] == invalid {
+			return characterError(typ, s, i, a.name)
+		}
+	}
+	return rangeError(typ, s, bits)
+}
+
+// extend grows b by n bytes, which the caller must set, and returns those too.
+func extend(b []byte, n int) (whole, added []byte) {
+	if cap(b)-len(b) < n {
+		b = append(b, make([]byte, n)...)[:len(b)]
+	}
+	return b[:len(b)+n], b[len(b) : len(b)+n]
+}
+
+func mustParse[T identifier](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
 }

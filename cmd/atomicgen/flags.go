@@ -1,6 +1,9 @@
 package main
 
 import (
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/atomicgen/atomicgen"
@@ -16,6 +19,28 @@ func layoutFlag(cmd *cobra.Command) *atomicgen.Layout {
 	v := &layoutValue{atomicgen.Snowflake}
 	cmd.Flags().Var(v, "layout", "layout of 64-bit IDs: a name or a spec; see 'atomicgen layouts'")
 	return &v.Layout
+}
+
+type choiceValue struct {
+	value   string
+	choices []string
+}
+
+func (v *choiceValue) String() string { return v.value }
+func (v *choiceValue) Type() string   { return "string" }
+
+func (v *choiceValue) Set(s string) error {
+	if !slices.Contains(v.choices, s) {
+		return fmt.Errorf("want one of %s", strings.Join(v.choices, ", "))
+	}
+	v.value = s
+	return nil
+}
+
+func choiceFlag(cmd *cobra.Command, name, initial, usage string, choices ...string) *string {
+	v := &choiceValue{initial, choices}
+	cmd.Flags().Var(v, name, usage+": "+strings.Join(choices, ", "))
+	return &v.value
 }
 
 func jsonFlag(cmd *cobra.Command) *bool {

@@ -77,11 +77,29 @@ func TestRunsInOneTickDoNotRepeat(t *testing.T) {
 	wantRising(t, all, 8)
 }
 
+func TestEveryKindIsRecognised(t *testing.T) {
+	for kind, want := range map[string]string{
+		"kairos": "kind=kairos time=", "ulid": "kind=ulid time=", "uuid4": "kind=uuid version=4 bytes=", "uuid7": "kind=uuid version=7 time=",
+	} {
+		got := cli(t, cli(t, "", "new -n 1500 --kind "+kind).stdout, "inspect")
+		if got.code != 0 || strings.Count(got.stdout, want) != 1500 {
+			t.Errorf("%s: %.200s %s", kind, got.stdout, got.stderr)
+		}
+	}
+}
+
 func TestOutputs(t *testing.T) {
 	for _, c := range []struct{ stdin, args, want string }{
 		{"", "inspect --layout discord --json 175928847299117063",
 			`{"kind":"snowflake","id":"175928847299117063","unix_ms":1462015105796,"worker":32,"sequence":7}` + "\n"},
-		{"4198402\n", "inspect", "4198402  time=2023-01-01T00:00:00.001Z worker=1 sequence=2\n"},
+		{"4198402\n", "inspect", "4198402  kind=snowflake time=2023-01-01T00:00:00.001Z worker=1 sequence=2\n"},
+		{"", "inspect --json 111111111111111112", `{"kind":"snowflake","id":"111111111111111112","unix_ms":1699022153233,"worker":519,"sequence":456}` + "\n"},
+		{"", "inspect --json --kind kairos 111111111111111112", `{"kind":"kairos","id":"111111111111111112","unix_ms":1577836800000,` +
+			`"bytes":"00000000000000000000000000000001","base58":"111111111111111112","base32":"0000000000000000000001","hex":"000000000000000000000000001"}` + "\n"},
+		{"", "inspect --json 017F22E2-79B0-7CC3-98C4-DC0C0C07398F", `{"kind":"uuid","id":"017f22e2-79b0-7cc3-98c4-dc0c0c07398f",` +
+			`"unix_ms":1645557742000,"bytes":"017f22e279b07cc398c4dc0c0c07398f","version":7}` + "\n"},
+		{"", "inspect 000000000000Z 1111111111z", "31  kind=snowflake time=2023-01-01T00:00:00.000Z worker=0 sequence=31\n" +
+			"57  kind=snowflake time=2023-01-01T00:00:00.000Z worker=0 sequence=57\n"},
 		{"", "bounds 2023-01-01", "0\n362387865599999\n"},
 		{"", "bounds --json 2023-01-01T01:00:00.001+01:00 2023-01-01T00:00:00.002Z", `{"low":"4194304","high":"12582911"}` + "\n"},
 		{"", "layouts --json js53", `{"name":"js53","spec":"time=41,worker=5,seq=7,tick=1ms,epoch=2023-01-01T00:00:00Z",` +
@@ -110,6 +128,8 @@ func TestFailures(t *testing.T) {
 		{"new --worker 1024", 2, "0 to 1023"},
 		{"new --worker 1 -n -1", 2, "negative"},
 		{"new --worker 1 --layout nope", 2, "snowflake"},
+		{"new --kind ulid --worker 1", 2, "does not apply"},
+		{"new --kind guid", 2, "uuid7"},
 		{"bounds", 2, "arg"},
 		{"bounds tomorrow", 2, "2025-06-01"},
 		{"bounds 2020-01-01", 1, "before the epoch"},

@@ -1,0 +1,120 @@
+package bench
+
+import (
+	"testing"
+
+	gofrs "github.com/gofrs/uuid/v5"
+	google "github.com/google/uuid"
+	"github.com/oklog/ulid/v2"
+	"github.com/rs/xid"
+	"github.com/atomicgen/atomicgen"
+	"github.com/segmentio/ksuid"
+	"github.com/sony/sonyflake"
+)
+
+// b.Loop keeps each call's result alive.
+
+func BenchmarkNewKairos(b *testing.B) {
+	b.Run("impl=atomicgen", func(b *testing.B) {
+		for b.Loop() {
+			atomicgen.NewKairos()
+		}
+	})
+	b.Run("impl=xid", func(b *testing.B) {
+		for b.Loop() {
+			xid.New()
+		}
+	})
+	b.Run("impl=ksuid", func(b *testing.B) {
+		ksuid.SetRand(ksuid.FastRander)
+		defer ksuid.SetRand(nil)
+		for b.Loop() {
+			ksuid.New()
+		}
+	})
+}
+
+func BenchmarkNewULID(b *testing.B) {
+	b.Run("impl=atomicgen", func(b *testing.B) {
+		for b.Loop() {
+			atomicgen.NewULID()
+		}
+	})
+	b.Run("impl=oklog", func(b *testing.B) {
+		for b.Loop() {
+			ulid.Make()
+		}
+	})
+}
+
+// googleBoth runs google/uuid as it comes, and with its pool of random bytes.
+func googleBoth(b *testing.B, loop func(b *testing.B)) {
+	b.Run("impl=google", loop)
+	google.EnableRandPool()
+	defer google.DisableRandPool()
+	b.Run("impl=google-pool", loop)
+}
+
+func BenchmarkNewUUIDv7(b *testing.B) {
+	b.Run("impl=atomicgen", func(b *testing.B) {
+		for b.Loop() {
+			atomicgen.NewUUIDv7()
+		}
+	})
+	googleBoth(b, func(b *testing.B) {
+		for b.Loop() {
+			google.Must(google.NewV7())
+		}
+	})
+	b.Run("impl=gofrs", func(b *testing.B) {
+		for b.Loop() {
+			gofrs.Must(gofrs.NewV7())
+		}
+	})
+}
+
+func BenchmarkNewUUIDv4(b *testing.B) {
+	b.Run("impl=atomicgen", func(b *testing.B) {
+		for b.Loop() {
+			atomicgen.NewUUIDv4()
+		}
+	})
+	googleBoth(b, func(b *testing.B) {
+		for b.Loop() {
+			google.New()
+		}
+	})
+	b.Run("impl=gofrs", func(b *testing.B) {
+		for b.Loop() {
+			gofrs.Must(gofrs.NewV4())
+		}
+	})
+}
+
+// BenchmarkSonyflake takes turns on enough generators that none fills a tick:
+// the peer's widths are fixed, at 256 IDs in 10 ms.
+func BenchmarkSonyflake(b *testing.B) {
+	const generators = 4096
+	b.Run("impl=atomicgen", func(b *testing.B) {
+		var all [generators]*atomicgen.Generator
+		for i := range all {
+			all[i] = ours(b, atomicgen.Sonyflake, i)
+		}
+		for i := uint(0); b.Loop(); i++ {
+			if _, err := all[i/64%generators].Next(); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+	b.Run("impl=sonyflake", func(b *testing.B) {
+		var all [generators]*sonyflake.Sonyflake
+		for i := range all {
+			all[i] = sonyflake.NewSonyflake(sonyflake.Settings{MachineID: func() (uint16, error) { return uint16(i), nil }})
+		}
+		for i := uint(0); b.Loop(); i++ {
+			if _, err := all[i/64%generators].NextID(); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+}

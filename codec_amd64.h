@@ -1,0 +1,31 @@
+// LOOKUP replaces each character of Y0 with its value, or 0xff, from the
+// lookup at the address in l. It clobbers Y1 to Y3.
+//
+// VPSHUFB gives zero for a negative index, and otherwise uses its low four
+// bits. The index falls by 16 for each row, saturating so that it stays
+// negative, so a character collects the rows up to its own. Those are
+// differences, which XOR to the entry wanted. Bytes from 0x80 and below 0x30
+// collect nothing.
+#define ROW(n, l) \
+	VMOVDQU (lookup_rows+32*n)(l), Y2 \
+	VPSHUFB Y1, Y2, Y2                \
+	VPXOR   Y2, Y0, Y0
+
+#define LOOKUP(l) \
+	VPSUBSB  lookup_first(l), Y0, Y1 \
+	VMOVDQU  lookup_stride(l), Y3    \
+	VPCMPEQB Y0, Y0, Y0              \
+	ROW(0, l)                        \
+	VPSUBSB  Y3, Y1, Y1              \
+	ROW(1, l)                        \
+	VPSUBSB  Y3, Y1, Y1              \
+	ROW(2, l)                        \
+	VPSUBSB  Y3, Y1, Y1              \
+	ROW(3, l)                        \
+	VPSUBSB  Y3, Y1, Y1              \
+	ROW(4, l)
+
+// HALVES loads 16 bytes into each half of a register.
+#define HALVES(low, high, x, y) \
+	VMOVDQU     low, x \
+	VINSERTI128 $1, high, y, y

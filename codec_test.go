@@ -1,0 +1,318 @@
+package atomicgen
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// A form is one text form of one type, with a plain description of it from
+// which math/big gives the reference result.
+type form struct {
+	name   string
+	digits string
+	width  int // 0 if it varies
+	bits   int
+	format func(uint128) string
+	parse  func(string) (uint128, error)
+}
+
+func idForm(name, digits string, width int, format func(ID) string, parse func(string) (ID, error)) form {
+	return form{name, digits, width, 63,
+		func(u uint128) string { return format(ID(u.lo)) },
+		func(s string) (uint128, error) { id, err := parse(s); return uint128{0, uint64(id)}, err }}
+}
+
+func kairosForm(name, digits string, width int, format func(Kairos) string) form {
+	return form{name, digits, width, kairosBits,
+		func(u uint128) string { return format(Kairos{u}) },
+		func(s string) (uint128, error) { k, err := ParseKairos(s); return k.v, err }}
+}
+
+// The alphabets are spelt out again so that a slip in the real ones shows.
+const (
+	bitcoin = "123456789" + "ABCDEFGH" + "JKLMN" + "PQRSTUVWXYZ" + "abcdefghijk" + "mnopqrstuvwxyz"
+	base32  = "0123456789" + "ABCDEFGH" + "JK" + "MN" + "PQRST" + "VWXYZ"
+)
+
+var (
+	decimalForms = []form{idForm("ID", "0123456789", 0, ID.String, ParseID)}
+	base58Forms  = []form{
+		idForm("ID/Base58", bitcoin, 11, ID.Base58, ParseIDBase58),
+		kairosForm("Kairos", bitcoin, 18, Kairos.String),
+	}
+	crockfordForms = []form{
+		idForm("ID/Base32", base32, 13, ID.Base32, ParseIDBase32),
+		kairosForm("Kairos/Base32", base32, 22, Kairos.Base32),
+		{"ULID", base32, 26, 128,
+			func(u uint128) string { return ULID(u.bytes()).String() },
+			func(s string) (uint128, error) { u, err := ParseULID(s); return u.bits(), err }},
+	}
+	hexForms = []form{
+		kairosForm("Kairos/Hex", "0123456789ABCDEF", 27, Kairos.Hex),
+		{"UUID", "0123456789abcdef", 36, 128,
+			func(u uint128) string { return UUID(u.bytes()).String() },
+			func(s string) (uint128, error) { u, err := ParseUUID(s); return u.bits(), err }},
+	}
+	allForms = [][]form{decimalForms, base58Forms, crockfordForms, hexForms}
+)
+
+func (u uint128) big() *big.Int {
+	b := u.bytes()
+	return new(big.Int).SetBytes(b[:])
+}
+
+func (f form) fit(n *big.Int) uint128 {
+	var b [16]byte
+	new(big.Int).Mod(n, new(big.Int).Lsh(big.NewInt(1), uint(f.bits))).FillBytes(b[:])
+	return uint128From(&b)
+}
+
+func (f form) isDash(i int) bool { return f.width == 36 && (i == 8 || i == 13 || i == 18 || i == 23) }
+
+func (f form) slowFormat(u uint128) string {
+	if f.width == 0 {
+		return u.big().String()
+	}
+	text, n, digit := make([]byte, f.width), u.big(), new(big.Int)
+	for i := f.width - 1; i >= 0; i-- {
+		if text[i] = '-'; !f.isDash(i) {
+			n.DivMod(n, big.NewInt(int64(len(f.digits))), digit)
+			text[i] = f.digits[digit.Int64()]
+		}
+	}
+	return string(text)
+}
+
+// slowParse returns the value of text of the right length, or else the cause
+// and position that the parser must report.
+func (f form) slowParse(s string) (u uint128, position int, cause error) {
+	n := new(big.Int)
+	for i, c := range []byte(s) {
+		if f.isDash(i) && c == '-' {
+			continue
+		}
+		digit := strings.IndexByte(f.digits, c)
+		if digit < 0 && f.digits != bitcoin && c >= 'A' && c <= 'z' && c|0x20 >= 'a' && c|0x20 <= 'z' {
+			if digit = strings.IndexByte(f.digits, c^0x20); f.digits == base32 {
+				if alias, ok := map[byte]int{'o': 0, 'i': 1, 'l': 1}[c|0x20]; ok {
+					digit = alias
+				}
+			}
+		}
+		if digit < 0 || f.isDash(i) {
+			return u, i + 1, ErrCharacter
+		}
+		n.Add(n.Mul(n, big.NewInt(int64(len(f.digits)))), big.NewInt(int64(digit)))
+	}
+	if n.BitLen() > f.bits {
+		return u, 0, ErrRange
+	}
+	return f.fit(n), 0, nil
+}
+
+// checkValues checks the round trip, the reference and the order of two values.
+func (f form) checkValues(t *testing.T, a, b uint128) {
+	t.Helper()
+	a, b = f.fit(a.big()), f.fit(b.big())
+	text := f.format(a)
+	if back, err := f.parse(text); text != f.slowFormat(a) || back != a || err != nil {
+		t.Fatalf("%s: %x is %s, want %s; it came back as %x, %v", f.name, a, text, f.slowFormat(a), back, err)
+	}
+	if f.width != 0 && strings.Compare(text, f.format(b)) != a.compare(b) {
+		t.Fatalf("%s: %s and %s do not sort as their values do", f.name, text, f.format(b))
+	}
+}
+
+// checkText checks that any text gets the reference's value or error.
+func (f form) checkText(t *testing.T, s string) {
+	t.Helper()
+	got, err := f.parse(s)
+	var refused *ParseError
+	if err != nil && (!errors.As(err, &refused) || got != uint128{} || len(err.Error()) > 400) {
+		t.Fatalf("%s: %q gave %x, %v", f.name, s, got, err)
+	}
+	if len(s) != f.width && (f.width != 0 || len(s) < 1 || len(s) > 19) {
+		return
+	}
+	want, position, cause := f.slowParse(s)
+	if got != want || !errors.Is(err, cause) || err != nil && refused.Position != position {
+		t.Fatalf("%s: %q gave %x, %v; want %x, %v at %d", f.name, s, got, err, want, cause, position)
+	}
+}
+
+func eachForm(t *testing.T, check func(t *testing.T, f form)) {
+	eachTier(t, func(t *testing.T) {
+		for _, forms := range allForms {
+			for _, f := range forms {
+				check(t, f)
+			}
+		}
+	})
+}
+
+func TestCodecsMatchReference(t *testing.T) {
+	eachForm(t, func(t *testing.T, f form) {
+		r := rand.New(rand.NewPCG(3, 4))
+		random := func() uint128 { return f.fit(new(big.Int).Rsh(uint128{r.Uint64(), r.Uint64()}.big(), r.UintN(128))) }
+		for range 3000 {
+			f.checkValues(t, random(), random())
+		}
+		// Carries: each side of every multiple of a power of the base, and of 2.
+		for _, base := range []int64{int64(len(f.digits)), 2} {
+			for power := big.NewInt(1); power.BitLen() <= f.bits+1; power.Mul(power, big.NewInt(base)) {
+				for digit := range base {
+					n := new(big.Int).Mul(power, big.NewInt(digit))
+					above, below := f.fit(n), f.fit(n.Sub(n, big.NewInt(1)))
+					f.checkValues(t, above, below)
+					f.checkValues(t, below, above)
+				}
+			}
+		}
+	})
+}
+
+func TestEveryByteInEveryPosition(t *testing.T) {
+	eachForm(t, func(t *testing.T, f form) {
+		texts := []string{f.format(f.fit(uint128{0x123456789abcdef, 0xfedcba9876543210}.big()))}
+		for n := 1; f.width == 0 && n < 19; n++ {
+			texts = append(texts, texts[0][:n])
+		}
+		for _, text := range texts {
+			for i := range len(text) {
+				for c := range 256 {
+					f.checkText(t, text[:i]+string([]byte{byte(c)})+text[i+1:])
+				}
+			}
+		}
+	})
+}
+
+// The vector encoder's fraction is least exact at the top of a limb's range.
+func TestBase58LimbsAreExact(t *testing.T) {
+	for x := uint64(pow58to5 - 1); x > 1<<16; x -= 1 + (pow58to5-x)>>14 {
+		u := uint128{x >> 8, x*pow58to5 + x}
+		var got, want [base58Len128]byte
+		encodeBase58(&got, uint128{0, u.lo})
+		if encodeBase58Generic(&want, uint128{0, u.lo}); got != want {
+			t.Fatalf("%d is %s, want %s", u.lo, got, want)
+		}
+		encodeBase58(&got, u)
+		if encodeBase58Generic(&want, u); got != want {
+			t.Fatalf("%x is %s, want %s", u, got, want)
+		}
+	}
+}
+
+func TestCodecsStayInBounds(t *testing.T) {
+	page := guarded(t, 1)
+	edges := func(n int) [][]byte { return [][]byte{page[:n:n], page[len(page)-n:]} }
+	eachForm(t, func(t *testing.T, f form) {
+		want := f.fit(uint128{math.MaxUint64, math.MaxUint64}.big())
+		text := f.format(want)
+		for _, edge := range edges(len(text)) {
+			copy(edge, text)
+			if got, err := f.parse(view(edge)); got != want || err != nil {
+				t.Errorf("%s: %x, %v", f.name, got, err)
+			}
+		}
+	})
+	eachTier(t, func(t *testing.T) {
+		values := []textual{NewKairos(), NewULID(), NewUUIDv4()}
+		for n := ID(1); n < math.MaxInt64/10; n = n*10 + 2 {
+			values = append(values, n, n*9)
+		}
+		for _, v := range values {
+			text := v.String()
+			for _, edge := range append(edges(len(text)), page[100:200]) {
+				clear(page)
+				got := must(v.AppendText(edge[:0]))
+				if string(got) != text || bytes.Count(page, []byte{0}) != len(page)-len(text) {
+					t.Errorf("appending %s gave %s, or wrote outside it", text, got)
+				}
+			}
+		}
+	})
+}
+
+func TestParseErrors(t *testing.T) {
+	const uuid = "017f22e2-79b0-7cc3-98c4-dc0c0c07398f"
+	for _, good := range []error{
+		errOf(ParseKairos("jeScHwzWnNz3fb1M6n")), errOf(ParseULID("7ZZZZZZZZZZZZZZZZZZZZZZZZZ")), errOf(ParseID("9223372036854775807")),
+	} {
+		wantError(t, good, nil)
+	}
+	for _, s := range []string{"{" + uuid + "}", "urn:uuid:" + uuid, "URN:UUID:" + strings.ToUpper(uuid), strings.ReplaceAll(uuid, "-", "")} {
+		if got := MustParseUUID(s).String(); got != uuid {
+			t.Errorf("%s is %s", s, got)
+		}
+	}
+	for _, c := range []struct {
+		err, cause error
+		message    string
+	}{
+		{errOf(ParseKairos("jeScHwzWnNz3fb1M6o")), ErrRange, "does not fit in 105 bits"},
+		{errOf(ParseULID("80000000000000000000000000")), ErrRange, "does not fit in 128 bits"},
+		{errOf(ParseID("9223372036854775808")), ErrRange, "does not fit in 63 bits"},
+		{errOf(ParseKairos("1vBbzpLQ6b4pyJQr0k")), ErrCharacter, `atomicgen: parse Kairos "1vBbzpLQ6b4pyJQr0k": '0' at position 17 is not Base58`},
+		{errOf(ParseID("+1")), ErrCharacter, "'+' at position 1 is not a digit"},
+		{errOf(ParseID("12é")), ErrCharacter, "'é' at position 3"},
+		{errOf(ParseID("1\xff")), ErrCharacter, "byte 0xff at position 2"},
+		{errOf(ParseID("")), ErrLength, "length is 0"},
+		{errOf(ParseIDBase32("1")), ErrLength, "want 13"},
+		{errOf(ParseIDBase58("1")), ErrLength, "want 11"},
+		{errOf(ParseULID(strings.Repeat("0", 1<<20))), ErrLength, `0"...: length is 1048576, want 26`},
+		{errOf(ParseUUID("[" + uuid + "]")), ErrCharacter, "'[' at position 1 is not '{'"},
+		{errOf(ParseUUID("{" + uuid + "{")), ErrCharacter, "at position 38 is not '}'"},
+		{errOf(ParseUUID("{" + uuid[:35] + "g}")), ErrCharacter, "'g' at position 37"},
+		{errOf(ParseUUID("urn:uuid;" + uuid)), ErrCharacter, "';' at position 9"},
+		{errOf(ParseUUID(uuid[:32])), ErrCharacter, "'-' at position 9 is not hexadecimal"},
+		{errOf(ParseUUID(uuid + " ")), ErrLength, "length is 37"},
+	} {
+		if wantError(t, c.err, c.cause); !strings.Contains(c.err.Error(), c.message) {
+			t.Errorf("error is %q, want %q in it", c.err, c.message)
+		}
+	}
+}
+
+func TestErrorsDoNotAliasInput(t *testing.T) {
+	input := []byte("12x")
+	err := new(ID).UnmarshalText(input)
+	if clear(input); !strings.Contains(err.Error(), strconv.Quote("12x")) {
+		t.Errorf("reusing the buffer changed the error to %q", err)
+	}
+}
+
+var keep string
+
+func TestCodecAllocations(t *testing.T) {
+	id, k, ulid, uuid := ID(676996931091701602), NewKairos(), NewULID(), NewUUIDv7()
+	eachTier(t, func(t *testing.T) {
+		if allocs := testing.AllocsPerRun(10, func() {
+			var buffer [64]byte // the buffer must not escape either
+			b := buffer[:0]
+			_ = errors.Join(
+				id.UnmarshalText(must(id.AppendText(b))), id.UnmarshalBinary(must(id.AppendBinary(b))),
+				k.UnmarshalText(must(k.AppendText(b))), k.UnmarshalBinary(must(k.AppendBinary(b))),
+				k.UnmarshalText(k.AppendBase32(b)), k.UnmarshalText(k.AppendHex(b)),
+				ulid.UnmarshalText(must(ulid.AppendText(b))), ulid.UnmarshalBinary(must(ulid.AppendBinary(b))),
+				uuid.UnmarshalText(must(uuid.AppendText(b))), uuid.UnmarshalBinary(must(uuid.AppendBinary(b))),
+			)
+			must(ParseIDBase32(string(id.AppendBase32(b))))
+			must(ParseIDBase58(string(id.AppendBase58(b))))
+			must(ParseUUID("{017f22e2-79b0-7cc3-98c4-dc0c0c07398f}"))
+		}); allocs != 0 {
+			t.Errorf("appending and parsing allocate %v times", allocs)
+		}
+		for i, text := range []func() string{id.String, id.Base32, id.Base58, k.String, k.Base32, k.Hex, ulid.String, uuid.String} {
+			if allocs := testing.AllocsPerRun(10, func() { keep = text() }); allocs > 1 {
+				t.Errorf("text form %d allocates %v times", i, allocs)
+			}
+		}
+	})
+}

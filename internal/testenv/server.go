@@ -1,0 +1,151 @@
+// Package testenv starts real servers for tests, on loopback and in temporary
+// directories, and stops them when the test ends.
+package testenv
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+// Tool returns the path of a program. If it is missing the test is skipped, or
+// under `make test` fails.
+func Tool(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err == nil {
+		return path
+	}
+	if os.Getenv("ATOMICGEN_REQUIRE_TOOLS") != "" {
+		t.Fatalf("needs %s: %v", name, err)
+	}
+	t.Skipf("needs %s, which `make test` provides", name)
+	return ""
+}
+
+// A Server is a process that a test can kill and start again on the same
+// address and data.
+type Server struct {
+	// Addr is its host:port.
+	Addr string
+	// Dir holds its data and its log.
+	Dir string
+
+	t       testing.TB
+	command []string
+	ready   func() error
+	stop    os.Signal // ends it at once, with no chance to save
+	cmd     *exec.Cmd
+	exited  chan struct{}
+}
+
+// newServer prepares a directory that is readable after dropping root's
+// rights, which one from t.TempDir is not.
+func newServer(t testing.TB) *Server {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "atomicgen-")
+	Check(t, err)
+	s := &Server{Addr: FreeAddr(t), Dir: dir, t: t, stop: os.Kill}
+	s.ready = func() error {
+		conn, err := net.DialTimeout("tcp", s.Addr, time.Second)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	}
+	t.Cleanup(func() {
+		s.Kill()
+		_ = os.RemoveAll(dir)
+	})
+	Check(t, disown(dir))
+	return s
+}
+
+// Port returns the port of Addr.
+func (s *Server) Port() string {
+	_, port, _ := net.SplitHostPort(s.Addr)
+	return port
+}
+
+func (s *Server) path(name string) string { return filepath.Join(s.Dir, name) }
+
+func (s *Server) writeFile(name, content string) string {
+	s.t.Helper()
+	Check(s.t, os.WriteFile(s.path(name), []byte(content), 0o600))
+	Check(s.t, disown(s.path(name)))
+	return s.path(name)
+}
+
+// launch starts the process without waiting for it to be ready.
+func (s *Server) launch() {
+	s.t.Helper()
+	log, err := os.OpenFile(s.path("log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o644)
+	Check(s.t, err)
+	defer log.Close()
+	cmd, exited := unprivileged(s.Dir, s.command...), make(chan struct{})
+	cmd.Stdout, cmd.Stderr = log, log
+	Check(s.t, cmd.Start())
+	s.cmd, s.exited = cmd, exited
+	go func() {
+		_ = cmd.Wait()
+		close(exited)
+	}()
+}
+
+// Start starts the server, if it is not running, and waits until it answers.
+func (s *Server) Start() {
+	s.t.Helper()
+	if s.cmd == nil {
+		s.launch()
+	}
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
+		err := s.ready()
+		if err == nil {
+			return
+		}
+		if time.Now().After(deadline) {
+			log, _ := os.ReadFile(s.path("log"))
+			s.t.Fatalf("%s did not start: %v\n%s", s.command[0], err, log[max(len(log)-4000, 0):])
+		}
+		select {
+		case <-s.exited: // its last life may still hold the port or a lock
+			time.Sleep(200 * time.Millisecond)
+			s.launch()
+		default:
+		}
+	}
+}
+
+// Kill ends the server as a crash would, and waits until it has gone.
+func (s *Server) Kill() {
+	if s.cmd != nil {
+		_ = s.cmd.Process.Signal(s.stop)
+		<-s.exited
+		s.cmd = nil
+	}
+}
+
+// Check fails the test at once on an error.
+func Check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Eventually polls until condition returns nil, and fails the test if that
+// takes a minute. The limit is generous because it only catches hangs.
+func Eventually(t testing.TB, condition func() error) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
+		if err := condition(); err == nil {
+			return
+		} else if time.Now().After(deadline) {
+			t.Fatal(fmt.Errorf("still, after a minute: %w", err))
+		}
+	}
+}

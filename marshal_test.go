@@ -1,0 +1,184 @@
+package atomicgen
+
+import (
+	"bytes"
+	"database/sql"
+	"database/sql/driver"
+	"encoding"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"math"
+	"strings"
+	"testing"
+)
+
+type textual interface {
+	fmt.Stringer
+	encoding.TextAppender
+}
+
+// idType and idPointer are what the four types have in common.
+type idType[T any] interface {
+	identifier
+	textual
+	fmt.Formatter
+	encoding.TextMarshaler
+	encoding.BinaryMarshaler
+	encoding.BinaryAppender
+	json.Marshaler
+	driver.Valuer
+	slog.LogValuer
+	Bytes() []byte
+	Compare(T) int
+	IsZero() bool
+	Shard(int) int
+}
+
+type idPointer[T any] interface {
+	*T
+	encoding.TextUnmarshaler
+	encoding.BinaryUnmarshaler
+	json.Unmarshaler
+	sql.Scanner
+}
+
+var (
+	sampleID     = ID(676996931091701602)
+	sampleKairos = Kairos{uint128{0x5_830e7800, 0x01234567_89abcdef}}
+	sampleULID   = ULID{0x01, 0x7f, 0x22, 0xe2, 0x79, 0xb0, 0x7c, 0xc3, 0x98, 0xc4, 0xdc, 0x0c, 0x0c, 0x07, 0x39, 0x8f}
+	sampleUUID   = UUID(sampleULID) // the version 7 example of RFC 9562
+)
+
+// Users store these forms. A failure here is a break, never a test to update.
+func TestFormsAreFrozen(t *testing.T) {
+	checkForms(t, sampleID, "676996931091701602", "09652d1f37c01f62", 234)
+	checkForms(t, sampleKairos, "1TdR6R7ZZmgKrVAjFL", "00000005830e78000123456789abcdef", 686)
+	checkForms(t, sampleULID, "01FWHE4YDGFK1SHH6W1G60EECF", "017f22e279b07cc398c4dc0c0c07398f", 848)
+	checkForms(t, sampleUUID, "017f22e2-79b0-7cc3-98c4-dc0c0c07398f", "017f22e279b07cc398c4dc0c0c07398f", 848)
+	got := strings.Join([]string{sampleID.Base32(), sampleID.Base58(), sampleKairos.Base32(), sampleKairos.Hex()}, " ")
+	if want := "0JS9D3WVW07V2 2a9S8PvVkRw 00B0REF00028T5CY4TQKFF 005830E78000123456789ABCDEF"; got != want {
+		t.Errorf("other forms are %s, want %s", got, want)
+	}
+}
+
+func checkForms[T idType[T], P idPointer[T]](t *testing.T, v T, text, rawHex string, shard int) {
+	t.Helper()
+	raw, quoted := must(hex.DecodeString(rawHex)), `"`+text+`"`
+	var log bytes.Buffer
+	slog.New(slog.NewJSONHandler(&log, nil)).Info("", "id", v)
+	_, logged, _ := strings.Cut(log.String(), `"id":`)
+	for _, c := range [][2]string{
+		{v.String(), text},
+		{string(must(v.MarshalText())), text},
+		{string(must(v.AppendText([]byte("x")))), "x" + text},
+		{string(v.Bytes()), string(raw)},
+		{string(must(v.MarshalBinary())), string(raw)},
+		{string(must(v.AppendBinary([]byte("x")))), "x" + string(raw)},
+		{string(must(json.Marshal(map[T]T{v: v}))), "{" + quoted + ":" + quoted + "}"},
+		{logged, quoted + "}\n"},
+		{fmt.Sprintf("%v %s %q %+v|%40v", v, v, v, v, v), fmt.Sprintf("%s %[1]s %[1]q %[1]s|%40[1]s", text)},
+		{strings.TrimLeft(fmt.Sprintf("%x", v), "0"), strings.TrimLeft(rawHex, "0")},
+		{fmt.Sprint(must(v.Value())), text},
+		{fmt.Sprint(v.Shard(1000)), fmt.Sprint(shard)},
+	} {
+		if c[0] != c[1] {
+			t.Errorf("%T: got %q, want %q", v, c[0], c[1])
+		}
+	}
+
+	for i, read := range []func(P) error{
+		func(p P) error { return p.UnmarshalText([]byte(text)) },
+		func(p P) error { return p.UnmarshalBinary(raw) },
+		func(p P) error { return json.Unmarshal([]byte(quoted), p) },
+		func(p P) error { return json.Unmarshal(fmt.Appendf(nil, `"\u%04x%s"`, text[0], text[1:]), p) },
+		func(p P) error { return p.Scan(text) },
+		func(p P) error { return p.Scan([]byte(text)) },
+		func(p P) error { return p.Scan(must(v.Value())) },
+		func(p P) error { *p = v; return json.Unmarshal([]byte("null"), p) },
+	} {
+		var got T
+		if err := read(&got); err != nil || got != v {
+			t.Errorf("%T: reader %d gave %v, %v", v, i, got, err)
+		}
+	}
+
+	var byKey map[T]*T
+	if err := json.Unmarshal([]byte("{"+quoted+":null}"), &byKey); err != nil || len(byKey) != 1 || byKey[v] != nil {
+		t.Errorf("%T: as a map key: %v, %v", v, byKey, err)
+	}
+	null := sql.Null[T]{V: v, Valid: true}
+	if err := null.Scan(nil); err != nil || null.Valid || null.Scan(text) != nil || null.V != v {
+		t.Errorf("%T: through sql.Null: %v, %v", v, null, err)
+	}
+	var zero T
+	if v.Compare(zero) != 1 || zero.Compare(v) != -1 || v.Compare(v) != 0 || v.IsZero() || !zero.IsZero() {
+		t.Errorf("%T: Compare or IsZero is wrong", v)
+	}
+
+	got := v
+	p := P(&got)
+	for _, c := range []struct{ err, want error }{
+		{p.UnmarshalText(nil), ErrLength},
+		{p.UnmarshalText([]byte("!" + text[1:])), ErrCharacter},
+		{p.UnmarshalBinary(raw[1:]), ErrLength},
+		{p.UnmarshalJSON([]byte(`""`)), ErrLength},
+		{p.UnmarshalJSON([]byte(`"` + text)), ErrType},
+		{p.UnmarshalJSON(nil), ErrType},
+		{p.Scan(nil), ErrType},
+		{p.Scan(1.5), ErrType},
+		{p.Scan(""), ErrLength},
+	} {
+		if wantError(t, c.err, c.want); got != v {
+			t.Fatalf("%T: a failure changed the receiver", v)
+		}
+	}
+}
+
+func TestIDNumbers(t *testing.T) {
+	var id ID
+	if err := json.Unmarshal([]byte("676996931091701602"), &id); err != nil || id != sampleID {
+		t.Errorf("an exact integer gave %d, %v", id, err)
+	}
+	for _, bad := range []string{"1e3", "1.5", "1.0", "-1", "-0", `"-1"`, `" 1"`, "9223372036854775808", "true", "[1]", "{}"} {
+		if err := json.Unmarshal([]byte(bad), &id); err == nil || id != sampleID {
+			t.Errorf("%s gave %d, %v", bad, id, err)
+		}
+	}
+	if err := id.Scan(uint64(7)); err != nil || id != 7 {
+		t.Errorf("uint64 gave %d, %v", id, err)
+	}
+	for _, err := range []error{
+		id.Scan(int64(-1)), id.Scan(uint64(math.MaxInt64) + 1), id.UnmarshalBinary([]byte("\x80\x00\x00\x00\x00\x00\x00\x00")),
+		errOf(ID(-1).MarshalText()), errOf(ID(-1).MarshalJSON()), errOf(ID(-1).MarshalBinary()), errOf(ID(-1).Value()),
+	} {
+		wantError(t, err, ErrRange)
+	}
+	if got := fmt.Sprintf("%d %05d %#x %#v %v", id, id, ID(255), id, ID(math.MinInt64)); got != "7 00007 0xff 7 -9223372036854775808" {
+		t.Errorf("fmt gave %s", got)
+	}
+}
+
+func TestScanOtherColumns(t *testing.T) {
+	checkScan(t, sampleKairos, sampleKairos.UUID())
+	checkScan(t, sampleULID, sampleULID.UUID())
+	checkScan(t, sampleUUID, sampleUUID)
+	k := sampleKairos
+	for _, err := range []error{k.Scan(sampleUUID.String()), k.Scan(sampleUUID.Bytes()), k.UnmarshalBinary(sampleUUID.Bytes())} {
+		wantError(t, err, ErrRange)
+	}
+	if got := fmt.Sprintf("%#v", k); got != `atomicgen.MustParseKairos("`+sampleKairos.String()+`")` {
+		t.Errorf("%%#v gave %s", got)
+	}
+}
+
+func checkScan[T idType[T], P idPointer[T]](t *testing.T, want T, u UUID) {
+	t.Helper()
+	for _, src := range []driver.Value{u.String(), []byte(u.String()), u.Bytes(), [16]byte(u), hex.EncodeToString(u[:])} {
+		var got T
+		if err := P(&got).Scan(src); err != nil || got != want {
+			t.Errorf("%T from %v: %v, %v", got, src, got, err)
+		}
+	}
+}

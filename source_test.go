@@ -1,0 +1,277 @@
+package atomicgen
+
+import (
+	"math/bits"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// A kind is one time-ordered 128-bit type, seen through its bits.
+type kind struct {
+	name       string
+	randomBits int
+	next       func() uint128
+	fill       func([]uint128)
+	from       func(*Source) (uint128, error)
+	at         func(time.Time) (uint128, error)
+	bounds     func(from, to time.Time) (lo, hi uint128, err error)
+	time       func(uint128) time.Time
+}
+
+func newKind[T idType[T]](name string, randomBits int, next func() T, fill func([]T), from func(*Source) (T, error),
+	at func(time.Time) (T, error), bounds func(from, to time.Time) (T, T, error), timeOf func(uint128) time.Time,
+) kind {
+	raw := func(v T) uint128 { return uint128From((*[16]byte)(v.Bytes())) }
+	return kind{
+		name, randomBits,
+		func() uint128 { return raw(next()) },
+		func(dst []uint128) {
+			batch := make([]T, len(dst))
+			fill(batch)
+			for i, v := range batch {
+				dst[i] = raw(v)
+			}
+		},
+		func(s *Source) (uint128, error) { v, err := from(s); return raw(v), err },
+		func(t time.Time) (uint128, error) { v, err := at(t); return raw(v), err },
+		func(from, to time.Time) (uint128, uint128, error) {
+			lo, hi, err := bounds(from, to)
+			return raw(lo), raw(hi), err
+		},
+		timeOf,
+	}
+}
+
+func eachKind(t *testing.T, f func(t *testing.T, k kind)) {
+	for _, k := range []kind{
+		newKind("Kairos", 42, NewKairos, FillKairos, (*Source).Kairos, KairosAt, KairosBounds,
+			func(u uint128) time.Time { return Kairos{u}.Time() }),
+		newKind("ULID", 60, NewULID, FillULID, (*Source).ULID, ULIDAt, ULIDBounds,
+			func(u uint128) time.Time { return ULID(u.bytes()).Time() }),
+		newKind("UUIDv7", 54, NewUUIDv7, FillUUIDv7, (*Source).UUIDv7, UUIDv7At, UUIDv7Bounds,
+			func(u uint128) time.Time {
+				if at, ok := UUID(u.bytes()).Time(); ok && UUID(u.bytes()).Version() == 7 {
+					return at
+				}
+				return time.Time{}
+			}),
+	} {
+		t.Run(k.name, func(t *testing.T) { f(t, k) })
+	}
+}
+
+func TestKindsRiseAcrossGoroutines(t *testing.T) {
+	eachKind(t, func(t *testing.T, k kind) {
+		var mu sync.Mutex
+		var highest uint128
+		all := make([]uint128, 160000)
+		start := time.Now()
+		var wg sync.WaitGroup
+		for part := range slices.Chunk(all, len(all)/8) {
+			wg.Go(func() {
+				for batch := range slices.Chunk(part, 20) {
+					mu.Lock()
+					before := highest
+					mu.Unlock()
+					for i := range 10 {
+						batch[i] = k.next()
+					}
+					k.fill(batch[10:])
+					last := batch[len(batch)-1]
+					if before.compare(batch[0]) >= 0 || !slices.IsSortedFunc(batch, uint128.compare) {
+						t.Errorf("%x does not rise from %x", batch, before)
+					}
+					if at := k.time(last); at.After(time.Now().Add(time.Millisecond)) || at.Before(start.Add(-2*time.Millisecond)) {
+						t.Errorf("an ID made after %s has time %s", start, at)
+					}
+					mu.Lock()
+					highest = slices.MaxFunc([]uint128{highest, last}, uint128.compare)
+					mu.Unlock()
+				}
+			})
+		}
+		wg.Wait()
+		if slices.SortFunc(all, uint128.compare); len(slices.Compact(all)) != 160000 {
+			t.Error("an ID was repeated")
+		}
+	})
+}
+
+func TestKindsRiseThroughSteps(t *testing.T) {
+	eachKind(t, func(t *testing.T, k kind) {
+		clock := newFakeClock()
+		s := must(NewSource(WithClock(clock)))
+		last := must(k.from(s))
+		if k.time(last) != noon {
+			t.Errorf("time is %s, want the injected clock's", k.time(last))
+		}
+		for i := range 5000 { // long enough to carry through UUIDv7's variant bits
+			if i%1000 == 0 {
+				clock.step(-8 * time.Hour)
+				clock.advance(3 * time.Millisecond)
+			}
+			next := must(k.from(s))
+			if next.compare(last) <= 0 || k.time(next).IsZero() {
+				t.Fatalf("%x follows %x", next, last)
+			}
+			last = next
+		}
+		wantError(t, errOf(k.from(must(NewSource(WithClock(&fakeClock{}))))), ErrBeforeEpoch)
+		wantError(t, errOf(k.from(must(NewSource(WithClock(&fakeClock{wall: noon.AddDate(300, 0, 0)}))))), ErrExpired)
+	})
+}
+
+func TestFullMillisecondWaits(t *testing.T) {
+	clock := newFakeClock()
+	s := must(NewSource(WithClock(clock)))
+	n, err := drain(func() (ID, error) {
+		_, _, err := s.ulid.take(noWait, 1<<10, 0)
+		return 0, err
+	})
+	if wantError(t, err, ErrTickFull); n < 512 || s.ulid.Stats().Lead != 0 {
+		t.Errorf("a millisecond held %d Ki IDs; %+v", n, s.ulid.Stats())
+	}
+}
+
+// varied returns how many bits took both values.
+func varied(next func() uint128) int {
+	first := next()
+	var changed uint128
+	for range 200 {
+		u := next()
+		changed = uint128{changed.hi | (u.hi ^ first.hi), changed.lo | (u.lo ^ first.lo)}
+	}
+	return bits.OnesCount64(changed.hi) + bits.OnesCount64(changed.lo)
+}
+
+func TestRandomBits(t *testing.T) {
+	eachKind(t, func(t *testing.T, k kind) {
+		for _, opts := range [][]Option{nil, {WithCryptoRand()}} {
+			opts = append(opts, WithClock(newFakeClock()))
+			if got := varied(func() uint128 { return must(k.from(must(NewSource(opts...)))) }); got != k.randomBits+counterBits-1 {
+				t.Errorf("%d bits of a tick's first ID vary, want %d", got, k.randomBits+counterBits-1)
+			}
+		}
+		batch := make([]uint128, 201)
+		k.fill(batch)
+		for _, next := range []func() uint128{k.next, func() (u uint128) { u, batch = batch[0], batch[1:]; return u }} {
+			if got := varied(func() uint128 { return uint128{0, next().lo << (64 - k.randomBits)} }); got != k.randomBits {
+				t.Errorf("%d low bits of neighbours vary, want %d", got, k.randomBits)
+			}
+		}
+		if got := varied(func() uint128 { return must(k.at(noon)) }); got != k.randomBits+counterBits {
+			t.Errorf("%d bits of an ID at a given time vary", got)
+		}
+	})
+	if got := varied(func() uint128 { return uint128{0, NewRandomKairos().Random()} }); got != 62 {
+		t.Errorf("%d bits of the plain Kairos vary", got)
+	}
+	batch := make([]UUID, 201)
+	FillUUIDv4(batch)
+	for _, next := range []func() UUID{NewUUIDv4, func() (u UUID) { u, batch = batch[0], batch[1:]; return u }} {
+		if got := varied(func() uint128 {
+			u := next()
+			if u.Version() != 4 || u[8]>>6 != 0b10 {
+				t.Fatalf("%s is not version 4", u)
+			}
+			return u.bits()
+		}); got != 122 {
+			t.Errorf("%d bits of a UUIDv4 vary", got)
+		}
+	}
+}
+
+func TestKindsAtATime(t *testing.T) {
+	eachKind(t, func(t *testing.T, k kind) {
+		at, to := noon.AddDate(100, 0, 0), noon.AddDate(100, 0, 1)
+		lo, hi, err := k.bounds(at, to)
+		if err != nil || k.time(lo) != at || k.time(hi) != to {
+			t.Fatalf("bounds are %x, %x, %v", lo, hi, err)
+		}
+		for range 200 {
+			for when, want := range map[time.Time]bool{at.Add(-1): false, at: true, to.Add(time.Millisecond - 1): true, to.Add(time.Millisecond): false} {
+				if u := must(k.at(when)); (lo.compare(u) <= 0 && u.compare(hi) <= 0) != want || k.time(u) != when.Truncate(time.Millisecond) {
+					t.Fatalf("%x, made at %s, is wrongly placed against %x and %x", u, when, lo, hi)
+				}
+			}
+		}
+		if live := k.time(k.next()); live.After(time.Now().Add(time.Second)) {
+			t.Errorf("an ID in the future moved the live clock to %s", live)
+		}
+		wantError(t, errOf(k.at(time.Unix(-1, 0))), ErrBeforeEpoch)
+		wantError(t, errOf(k.at(noon.AddDate(9000, 0, 0))), ErrExpired)
+		_, _, err = k.bounds(to, at)
+		wantError(t, err, ErrArgument)
+	})
+}
+
+func TestKairosParts(t *testing.T) {
+	at := time.Date(2023, 1, 1, 0, 0, 0, 0, time.UTC)
+	k := must(KairosFromParts(at, 0x0123456789abcdef))
+	if k != sampleKairos || k.Time() != at || k.Random() != 0x0123456789abcdef || must(KairosFromUUID(k.UUID())) != k {
+		t.Errorf("%x has time %s and random part %x", k, k.Time(), k.Random())
+	}
+	wantError(t, errOf(KairosFromParts(at, 1<<62)), ErrRange)
+	if age := time.Since(NewRandomKairos().Time()); age < 0 || age > time.Minute {
+		t.Errorf("a new plain Kairos is %s old", age)
+	}
+}
+
+// The examples of RFC 9562, which are all at one moment.
+func TestUUIDTimes(t *testing.T) {
+	want := time.Date(2022, 2, 22, 19, 22, 22, 0, time.UTC)
+	for text, hasTime := range map[string]bool{
+		"C232AB00-9414-11EC-B3C8-9F6BDECED846": true, "1EC9414C-232A-6B00-B3C8-9F6BDECED846": true,
+		"017F22E2-79B0-7CC3-98C4-DC0C0C07398F": true, "017F22E2-79B0-7CC3-08C4-DC0C0C07398F": false,
+		"919108f7-52d1-4320-9bac-f847db4148a8": false,
+	} {
+		if got, ok := MustParseUUID(text).Time(); ok != hasTime || ok && got != want {
+			t.Errorf("%s has time %s, %v", text, got, ok)
+		}
+	}
+}
+
+// Users' tests call these in a bubble, where the year is 2000 and the
+// monotonic clock leaps back.
+func TestInASynctestBubble(t *testing.T) {
+	before := NewKairos()
+	synctest.Test(t, func(t *testing.T) {
+		for range 100 {
+			time.Sleep(time.Second)
+			k := NewKairos()
+			if k.Compare(before) <= 0 {
+				t.Fatalf("%s follows %s", k, before)
+			}
+			before = k
+		}
+		if at := NewRandomKairos().Time(); at != kairosLayout.Epoch() {
+			t.Errorf("before the epoch, a plain Kairos has time %s", at)
+		}
+		must(build(t, mustLayout("time=41,seq=2,epoch=0"), 0).Fill(make([]ID, 20)))
+	})
+	time.Sleep(100 * time.Millisecond)
+	if k := NewKairos(); k.Compare(before) <= 0 || time.Until(k.Time()) > time.Second {
+		t.Errorf("after the bubble: %s at %s", k, k.Time())
+	}
+}
+
+func TestKindsDoNotAllocate(t *testing.T) {
+	s := must(NewSource())
+	kairos, ulids, uuids := make([]Kairos, 100), make([]ULID, 100), make([]UUID, 100)
+	if allocs := testing.AllocsPerRun(200, func() {
+		kairos[0], kairos[1], ulids[0], uuids[0] = NewKairos(), NewRandomKairos(), NewULID(), NewUUIDv7()
+		kairos[2], ulids[1], uuids[1] = must(s.Kairos()), must(s.ULID()), must(s.UUIDv7())
+		FillKairos(kairos)
+		FillULID(ulids)
+		FillUUIDv7(uuids)
+		if assembly { // under -race, crypto/rand's argument escapes
+			uuids[2] = NewUUIDv4()
+			FillUUIDv4(uuids)
+		}
+	}); allocs != 0 {
+		t.Errorf("%v allocations", allocs)
+	}
+}

@@ -1,0 +1,103 @@
+package atomicgen
+
+import (
+	"database/sql/driver"
+	"fmt"
+	"log/slog"
+	"time"
+)
+
+// A ULID is 48 bits of Unix milliseconds and 80 random bits. Its text is 26
+// characters of Crockford Base32. It converts freely to and from a [UUID].
+type ULID [16]byte
+
+// unixLayout is the time field of ULIDs and version 7 UUIDs.
+var unixLayout = Layout{tick: 1e3, timeBits: 48, seqBits: 15}
+
+// ParseULID reads 26 characters of either case, with O for 0 and I or L for 1.
+// It refuses a value over 128 bits.
+func ParseULID(s string) (u ULID, err error) {
+	if len(s) != crockfordLen128 {
+		return ULID{}, lengthError("ULID", s, "26")
+	}
+	if !decodeCrockford((*[16]byte)(&u), s) {
+		return ULID{}, crockford.explain("ULID", s, 128)
+	}
+	return u, nil
+}
+
+// MustParseULID is like [ParseULID], but panics on an error. It is for constants.
+func MustParseULID(s string) ULID { return mustParse(ParseULID(s)) }
+
+// Time returns the millisecond in which the ULID was made.
+func (u ULID) Time() time.Time { return unixLayout.timeOf(int64(u.bits().hi >> 16)) }
+
+// UUID returns the same 16 bytes for a uuid column, where they sort in order.
+// The result's version and variant mean nothing.
+func (u ULID) UUID() UUID { return UUID(u) }
+
+func (u ULID) bits() uint128 { return uint128From((*[16]byte)(&u)) }
+
+// String returns the 26 upper-case characters.
+func (u ULID) String() string {
+	var b [crockfordLen128]byte
+	encodeCrockford(&b, (*[16]byte)(&u))
+	return string(b[:])
+}
+
+// AppendText implements [encoding.TextAppender].
+func (u ULID) AppendText(b []byte) ([]byte, error) {
+	b, dst := extend(b, crockfordLen128)
+	encodeCrockford((*[crockfordLen128]byte)(dst), (*[16]byte)(&u))
+	return b, nil
+}
+
+// Bytes returns the 16 big-endian bytes, for a binary column.
+func (u ULID) Bytes() []byte { return u[:] }
+
+// Compare returns -1, 0 or 1 as u is below, equal to or above other.
+func (u ULID) Compare(other ULID) int { return u.bits().compare(other.bits()) }
+
+// IsZero reports whether u is the zero value.
+func (u ULID) IsZero() bool { return u == ULID{} }
+
+// Shard maps the ULID evenly to one of n shards, as [ID.Shard] does.
+func (u ULID) Shard(n int) int { return u.bits().shard(n) }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (u ULID) MarshalText() ([]byte, error) { return u.AppendText(make([]byte, 0, crockfordLen128)) }
+
+// UnmarshalText implements [encoding.TextUnmarshaler] with [ParseULID].
+func (u *ULID) UnmarshalText(text []byte) error { return into(u).set(ParseULID(view(text))) }
+
+// AppendBinary implements [encoding.BinaryAppender] with [ULID.Bytes].
+func (u ULID) AppendBinary(b []byte) ([]byte, error) { return append(b, u[:]...), nil }
+
+// MarshalBinary implements [encoding.BinaryMarshaler] with [ULID.Bytes].
+func (u ULID) MarshalBinary() ([]byte, error) { return u.Bytes(), nil }
+
+// UnmarshalBinary implements [encoding.BinaryUnmarshaler].
+func (u *ULID) UnmarshalBinary(data []byte) error {
+	return into(u).set(from128(data, "ULID", retype[ULID]))
+}
+
+// MarshalJSON writes the text as a JSON string.
+func (u ULID) MarshalJSON() ([]byte, error) {
+	return closeQuote(u.AppendText(openQuote(crockfordLen128)))
+}
+
+// UnmarshalJSON reads a JSON string, and ignores null.
+func (u *ULID) UnmarshalJSON(data []byte) error { return unmarshalJSON(u, "ULID", data, ParseULID) }
+
+// Value implements [driver.Valuer] with the text. For a uuid column, pass [ULID.UUID].
+func (u ULID) Value() (driver.Value, error) { return u.String(), nil }
+
+// Scan implements [database/sql.Scanner] for a text, uuid or binary column. For
+// one that may be NULL, use [database/sql.Null].
+func (u *ULID) Scan(src any) error { return scan128(u, "ULID", src, ParseULID, retype[ULID]) }
+
+// LogValue implements [slog.LogValuer] with the text.
+func (u ULID) LogValue() slog.Value { return slog.StringValue(u.String()) }
+
+// Format implements [fmt.Formatter]: %x and %X give the bytes, and %v, %s and %q the text.
+func (u ULID) Format(f fmt.State, verb rune) { format128(f, verb, "ULID", u.String(), u) }

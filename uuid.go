@@ -1,0 +1,145 @@
+package atomicgen
+
+import (
+	"database/sql/driver"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+)
+
+// A UUID is an RFC 9562 identifier of any version. It converts freely to and
+// from other packages' [16]byte UUID types.
+type UUID [16]byte
+
+// ParseUUID reads the 36-character form in either case: alone, in braces or
+// after "urn:uuid:". It also reads 32 digits with no dashes.
+func ParseUUID(s string) (u UUID, err error) {
+	if len(s) == uuidLen && decodeUUID((*[16]byte)(&u), s) {
+		return u, nil
+	}
+	return parseUUID("UUID", s)
+}
+
+func parseUUID(typ, s string) (u UUID, err error) {
+	const urn = "urn:uuid:"
+	start := 0
+	switch len(s) {
+	case uuidLen:
+	case 32:
+		if v, ok := decodeHex(s); ok {
+			return v.bytes(), nil
+		}
+		return UUID{}, explainUUID(typ, s, 0, 32)
+	case uuidLen + 2:
+		if start = 1; s[0] != '{' {
+			return UUID{}, characterError(typ, s, 0, "'{'")
+		}
+		if s[uuidLen+1] != '}' {
+			return UUID{}, characterError(typ, s, uuidLen+1, "'}'")
+		}
+	case len(urn) + uuidLen:
+		for ; start < len(urn); start++ {
+			if !strings.EqualFold(s[start:start+1], urn[start:start+1]) {
+				return UUID{}, characterError(typ, s, start, `part of "`+urn+`"`)
+			}
+		}
+	default:
+		return UUID{}, lengthError(typ, s, "36, 32, 38 (in braces) or 45 (a URN)")
+	}
+	if !decodeUUID((*[16]byte)(&u), s[start:start+uuidLen]) {
+		return UUID{}, explainUUID(typ, s, start, uuidLen)
+	}
+	return u, nil
+}
+
+// MustParseUUID is like [ParseUUID], but panics on an error. It is for constants.
+func MustParseUUID(s string) UUID { return mustParse(ParseUUID(s)) }
+
+// Version returns the version field, 0 to 15.
+func (u UUID) Version() int { return int(u[6] >> 4) }
+
+// Time returns when an RFC 9562 UUID of version 1, 6 or 7 was made. Other
+// UUIDs hold no time.
+func (u UUID) Time() (time.Time, bool) {
+	if u[8]>>6 != 0b10 {
+		return time.Time{}, false
+	}
+	var gregorian uint64 // 100 ns units since 1582-10-15
+	switch hi := u.bits().hi; u.Version() {
+	case 7:
+		return ULID(u).Time(), true
+	case 6:
+		gregorian = hi>>16<<12 | hi&0xfff
+	case 1:
+		gregorian = hi&0xfff<<48 | hi>>16&0xffff<<32 | hi>>32
+	default:
+		return time.Time{}, false
+	}
+	const secondsTo1970 = 12219292800
+	return time.Unix(int64(gregorian/1e7)-secondsTo1970, int64(gregorian%1e7)*100).UTC(), true
+}
+
+func (u UUID) bits() uint128 { return uint128From((*[16]byte)(&u)) }
+
+// String returns the 36 lower-case characters.
+func (u UUID) String() string {
+	var b [uuidLen]byte
+	encodeUUID(&b, (*[16]byte)(&u))
+	return string(b[:])
+}
+
+// AppendText implements [encoding.TextAppender].
+func (u UUID) AppendText(b []byte) ([]byte, error) {
+	b, dst := extend(b, uuidLen)
+	encodeUUID((*[uuidLen]byte)(dst), (*[16]byte)(&u))
+	return b, nil
+}
+
+// Bytes returns the 16 big-endian bytes, for a binary column.
+func (u UUID) Bytes() []byte { return u[:] }
+
+// Compare returns -1, 0 or 1 as u is below, equal to or above other.
+func (u UUID) Compare(other UUID) int { return u.bits().compare(other.bits()) }
+
+// IsZero reports whether u is the zero value.
+func (u UUID) IsZero() bool { return u == UUID{} }
+
+// Shard maps the UUID evenly to one of n shards, as [ID.Shard] does.
+func (u UUID) Shard(n int) int { return u.bits().shard(n) }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (u UUID) MarshalText() ([]byte, error) { return u.AppendText(make([]byte, 0, uuidLen)) }
+
+// UnmarshalText implements [encoding.TextUnmarshaler] with [ParseUUID].
+func (u *UUID) UnmarshalText(text []byte) error { return into(u).set(ParseUUID(view(text))) }
+
+// AppendBinary implements [encoding.BinaryAppender] with [UUID.Bytes].
+func (u UUID) AppendBinary(b []byte) ([]byte, error) { return append(b, u[:]...), nil }
+
+// MarshalBinary implements [encoding.BinaryMarshaler] with [UUID.Bytes].
+func (u UUID) MarshalBinary() ([]byte, error) { return u.Bytes(), nil }
+
+// UnmarshalBinary implements [encoding.BinaryUnmarshaler].
+func (u *UUID) UnmarshalBinary(data []byte) error {
+	return into(u).set(from128(data, "UUID", retype[UUID]))
+}
+
+// MarshalJSON writes the text as a JSON string.
+func (u UUID) MarshalJSON() ([]byte, error) { return closeQuote(u.AppendText(openQuote(uuidLen))) }
+
+// UnmarshalJSON reads a JSON string, and ignores null.
+func (u *UUID) UnmarshalJSON(data []byte) error { return unmarshalJSON(u, "UUID", data, ParseUUID) }
+
+// Value implements [driver.Valuer] with the text, for a uuid or text column.
+func (u UUID) Value() (driver.Value, error) { return u.String(), nil }
+
+// Scan implements [database/sql.Scanner] for a text, uuid or binary column. For
+// one that may be NULL, use [database/sql.Null].
+func (u *UUID) Scan(src any) error { return scan128(u, "UUID", src, ParseUUID, retype[UUID]) }
+
+// LogValue implements [slog.LogValuer] with the text.
+func (u UUID) LogValue() slog.Value { return slog.StringValue(u.String()) }
+
+// Format implements [fmt.Formatter]: %x and %X give the bytes, and %v, %s and %q the text.
+func (u UUID) Format(f fmt.State, verb rune) { format128(f, verb, "UUID", u.String(), u) }
