@@ -29,7 +29,8 @@ const cacheLine = 128
 
 // A Generator issues one worker's 64-bit IDs. It is safe for concurrent use,
 // and its IDs rise strictly whichever goroutines and methods take them. No
-// method that issues IDs takes a lock, or allocates when it succeeds.
+// method that issues IDs takes a lock or allocates. (A waiting caller may fall
+// back on time.Sleep, for which the runtime makes one timer per goroutine.)
 //
 // IDs are unique across processes only if no two use a worker ID at once, and
 // none restarts behind the clock. Package worker guarantees both.
@@ -128,6 +129,8 @@ func (g *Generator) Layout() Layout { return g.time.layout }
 func (g *Generator) Worker() int { return int(g.workerField >> g.time.layout.workerShift()) }
 
 // Next returns a new ID. If the current tick is full, it sleeps until the next.
+// Waiters are not queued, so while demand exceeds the layout's capacity one can
+// wait many ticks. [Generator.NextContext] bounds that.
 func (g *Generator) Next() (ID, error) {
 	// This is claimAny written out: a call or a jump here costs a tenth of the total.
 	if g.fresh.Load() {

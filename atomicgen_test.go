@@ -163,6 +163,16 @@ func TestFullTickWaits(t *testing.T) {
 	wantError(t, errOf(g.NextContext(ctx)), context.DeadlineExceeded)
 }
 
+// A sleeping caller reads the counter a few times a tick, and a spinning one
+// thousands of times. A slow machine only lowers the count.
+func TestWaitingDoesNotSpin(t *testing.T) {
+	reads := 0
+	g := build(t, narrow, 0, withCounter(func() uint64 { reads++; return monotonicCounter() }, false))
+	if must(g.Fill(make([]ID, 16*100))); reads > 100*40 {
+		t.Errorf("100 full ticks took %d readings", reads)
+	}
+}
+
 func TestWaitedIsCounted(t *testing.T) {
 	clock := newFakeClock()
 	clock.auto = 10 * time.Microsecond
@@ -319,14 +329,16 @@ func TestStatsNeverOvercount(t *testing.T) {
 			must(g.Next())
 		}
 	})
-	for prev := uint64(0); prev < 200000; {
+	for prev := uint64(0); begun.Load() < 200000; {
 		issued := g.Stats().Issued
 		if limit := begun.Load(); issued < prev || issued > limit {
 			t.Fatalf("Issued went from %d to %d, with %d calls begun", prev, issued, limit)
 		}
 		prev = issued
 	}
-	wg.Wait()
+	if wg.Wait(); g.Stats().Issued != 200000 {
+		t.Errorf("Issued = %d in the end", g.Stats().Issued)
+	}
 }
 
 var uniqueEpoch atomic.Int64

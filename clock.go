@@ -235,25 +235,18 @@ func (t *timeline) until(a *anchor, tick int64) time.Duration {
 	return time.Duration(gap + min(a.lead, gap/(slewDivisor-1)+1))
 }
 
-const (
-	// maxNap is the longest sleep between looks at the word, the clock and the
-	// context. Polling them needs no channel or timer, so no allocation.
-	maxNap = 4 * time.Millisecond
-	// timerGrain is about how late the runtime's timers fire.
-	timerGrain = 1200 * time.Microsecond
-)
+// maxNap is the longest sleep between looks at the word, the clock and the
+// context. Polling them needs no channel or timer, so no allocation.
+const maxNap = 4 * time.Millisecond
 
 // nap sleeps for about d, or less. The caller reads the clock again.
 func (t *timeline) nap(d time.Duration) {
-	switch {
-	case t.clock != nil:
+	if t.clock != nil {
 		time.Sleep(min(d, time.Millisecond)) // its time is not ours
-	case d > 2*timerGrain:
-		time.Sleep(min(d-timerGrain, maxNap))
-	default:
-		start := monotonic()
-		if preciseSleep(d); monotonic() == start {
-			time.Sleep(d) // under testing/synctest, only this passes time
-		}
+		return
+	}
+	d, start := min(d, maxNap), monotonic()
+	if preciseSleep(d); monotonic() == start {
+		time.Sleep(d) // under testing/synctest, only this passes time
 	}
 }

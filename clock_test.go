@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -272,6 +273,15 @@ func TestStoppedCounterMeetsACheckpoint(t *testing.T) {
 	})
 }
 
+func TestStoppedCounterAtLowTraffic(t *testing.T) {
+	eachCounter(t, func(t *testing.T, m *machine, clock Option) {
+		r := &riser{t: t, g: build(t, wide, 0, clock)}
+		m.wantExact(r, 1300*time.Microsecond, 100*time.Millisecond)
+		m.perNano = 0
+		m.wantExact(r, time.Second, time.Minute)
+	})
+}
+
 func TestChooseCounter(t *testing.T) {
 	good := cpuFeatures{invariant: true, counterName: "RDTSC", clocksource: "tsc"}
 	variable := good
@@ -302,6 +312,28 @@ func TestAnchorsAreNeverTorn(t *testing.T) {
 				s.publish(&next, version)
 			}
 		})
+	}
+	wg.Wait()
+}
+
+// Anchor n puts count n<<20 in the middle of tick n, so a mix of two is wrong.
+func TestEstimatesAreNeverTorn(t *testing.T) {
+	line := timeline{tickNanos: 1 << 20}
+	var wg sync.WaitGroup
+	const anchors = 400000
+	wg.Go(func() {
+		for n := range uint64(anchors) {
+			line.anchors.publish(&anchor{
+				reading: reading{count: n << 20}, id: instant{int64(n), 1 << 19},
+				calibration: calibration{rate: 1 << 32, inverse: 1 << 32, span: 1 << 50},
+			}, 2*n)
+		}
+	})
+	for line.anchors.version.Load() < 2*anchors {
+		if tick, _, ok := line.estimate(anchors << 20); ok && tick != anchors {
+			t.Errorf("estimated tick %d, want %d", tick, anchors)
+			break
+		}
 	}
 	wg.Wait()
 }
@@ -341,6 +373,20 @@ func TestCoarseClockStopsWhenIdle(t *testing.T) {
 			return !g.coarse.running.Load() && !g.fresh.Load() && runtime.NumGoroutine() <= goroutines
 		})
 	}
+}
+
+// In a bubble the timer is never late, so the lag is the design's own.
+func TestCoarseLag(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := mustLayout("time=41,seq=21,epoch=0")
+		g := build(t, l, 0, WithCoarseClock(), withCounter(monotonicCounter, false))
+		for range 3000 {
+			time.Sleep(70 * time.Microsecond)
+			if lag := time.Since(l.Decompose(must(g.Next())).Time); lag < 0 || lag > 2*time.Millisecond+time.Microsecond {
+				t.Fatalf("an ID lags by %s", lag)
+			}
+		}
+	})
 }
 
 func TestStarvedRefresherStallsNobody(t *testing.T) {

@@ -19,7 +19,8 @@ const hintBits = 10
 //
 // Its IDs are unique, and ordered by tick as closely as IDs from separate
 // processes are. They do not rise strictly, even for one goroutine, which may
-// move to a lower worker within a tick. Each worker's own IDs do.
+// move to a lower worker within a tick or, after the clock has stepped back, to
+// one whose time is up to that step earlier. Each worker's own IDs do rise.
 type Pool struct {
 	members []*Generator
 	// hints maps a hash of a goroutine to the member that it uses. A hint is
@@ -124,7 +125,7 @@ func (p *Pool) take(ctx context.Context, hint *atomic.Uint32, want int64) (ID, i
 		for i, start := 0, int(hint.Load()); i < len(p.members); i++ {
 			index := (start + i) % len(p.members)
 			g := p.members[index]
-			first, n, wait, err := g.reserve(want, g.count())
+			first, n, wait, err := g.reserve(want, g.count(), 0)
 			switch {
 			case err == nil:
 				if i > 0 {
@@ -135,6 +136,17 @@ func (p *Pool) take(ctx context.Context, hint *atomic.Uint32, want int64) (ID, i
 				soonest, shortest, reason = g, wait, err
 			case soonest == nil && (reason == nil || errors.Is(reason, ErrClosed)):
 				reason = err // the pool is closed only if every member is
+			}
+		}
+		// Only when all are full may one borrow: the one least far ahead.
+		if soonest != nil && soonest.time.borrow > 0 {
+			first, n, wait, err := soonest.reserve(want, soonest.count(), soonest.time.borrow)
+			if err == nil {
+				hint.Store(uint32(slices.Index(p.members, soonest)))
+				return first, n, soonest, nil
+			}
+			if wait > 0 {
+				shortest, reason = wait, err
 			}
 		}
 		if soonest == nil || ctx == noWait {

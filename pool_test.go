@@ -3,6 +3,7 @@ package atomicgen
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -33,6 +34,29 @@ func TestPoolUsesEveryWorkerBeforeWaiting(t *testing.T) {
 	wantError(t, errOf(p.NextContext(ctx)), context.DeadlineExceeded)
 	clock.advance(time.Millisecond)
 	must(p.Next())
+}
+
+func TestPoolBorrowsLastAndEvenly(t *testing.T) {
+	l := privateLayout("time=41,worker=4,seq=4")
+	p := must(NewPool(l, []int{1, 2, 3}, WithClock(newFakeClock()), WithBorrow(5*time.Millisecond)))
+	defer p.Close()
+	for i := range 6 * 48 {
+		if at, want := l.Decompose(must(p.TryNext())).Time, noon.Add(time.Duration(i/48)*time.Millisecond); at != want {
+			t.Fatalf("ID %d has time %s, want %s", i, at, want)
+		}
+	}
+	wantError(t, errOf(p.TryNext()), ErrTickFull)
+}
+
+func TestPoolCallerStaysWhereItMoved(t *testing.T) {
+	clock := newFakeClock()
+	p := must(PoolOf(build(t, narrow, 1, WithClock(clock)), build(t, narrow, 2, WithClock(clock))))
+	var hint atomic.Uint32
+	for _, want := range []uint32{0, 1} {
+		if _, _, _, err := p.take(noWait, &hint, 16); err != nil || hint.Load() != want {
+			t.Fatalf("hint is %d, want %d; %v", hint.Load(), want, err)
+		}
+	}
 }
 
 func TestPoolOutlivesAMember(t *testing.T) {

@@ -28,7 +28,7 @@ func (g *Generator) count() uint64 {
 // and ctx allows. count is a counter value read during the caller's call.
 func (g *Generator) take(ctx context.Context, want int64, count uint64) (first ID, n int64, err error) {
 	for {
-		first, n, wait, err := g.reserve(want, count)
+		first, n, wait, err := g.reserve(want, count, g.time.borrow)
 		if wait == 0 || ctx == noWait {
 			return first, n, refusal(wait, err)
 		}
@@ -84,9 +84,9 @@ func (g *Generator) turn(count uint64) ID {
 // goroutine paused here for an hour still cannot pass the ceiling.
 func (g *Generator) forbids(tick int64) bool { return tick > g.ceiling.Load() }
 
-// reserve is the general claim. If wait is not zero, the error is one that
-// waiting that long should cure.
-func (g *Generator) reserve(want int64, count uint64) (first ID, n int64, wait time.Duration, err error) {
+// reserve is the general claim, up to borrow ticks ahead. If wait is not zero,
+// the error is one that waiting that long should cure.
+func (g *Generator) reserve(want int64, count uint64, borrow int64) (first ID, n int64, wait time.Duration, err error) {
 	for exact := false; ; {
 		word := g.word.Load()
 		if word == sealed {
@@ -97,10 +97,14 @@ func (g *Generator) reserve(want int64, count uint64) (first ID, n int64, wait t
 		now, open, estimated := g.time.estimate(count)
 		if !estimated && !exact {
 			now, estimated = g.time.extrapolate()
+		} else if !exact && want == 1 && now <= lastTick {
+			// A second call in a quiet tick is also how a stopped counter looks.
+			tick, ok := g.time.extrapolate()
+			estimated = ok && tick <= now+1
 		}
 		if exact = exact || !estimated; exact {
 			open = window{}
-			if now, wait, err = g.check(word, lastTick, lastSeq); err != nil {
+			if now, wait, err = g.check(word, lastTick, lastSeq, borrow); err != nil {
 				return 0, 0, wait, err
 			}
 		}
@@ -138,7 +142,7 @@ func (g *Generator) reserve(want int64, count uint64) (first ID, n int64, wait t
 
 // check reads the real clock and returns the tick. It fails if the word, as
 // loaded just before, can neither go on in its tick nor move to another.
-func (g *Generator) check(word, lastTick, lastSeq int64) (now int64, wait time.Duration, err error) {
+func (g *Generator) check(word, lastTick, lastSeq, borrow int64) (now int64, wait time.Duration, err error) {
 	a := g.time.resync(lastTick)
 	now = a.id.tick
 	switch step := g.time.behind(&a); {
@@ -156,7 +160,7 @@ func (g *Generator) check(word, lastTick, lastSeq int64) (now int64, wait time.D
 	}
 	next := lastTick + 1
 	if !g.forbids(next) {
-		next -= g.time.borrow
+		next -= borrow
 	}
 	if now >= next {
 		return now, 0, nil
