@@ -28,10 +28,11 @@ var base58Pairs = func() (pairs [4096][2]byte) {
 	return pairs
 }()
 
-// encodeBase58Generic writes a value below 2^105. One division by 58^10 leaves
-// two numbers that fit in 64 bits; it cannot overflow, as u.hi < 2^41 < 58^10.
-func encodeBase58Generic(dst *[base58Len128]byte, u uint128) {
-	high, low := bits.Div64(u.hi, u.lo, pow58to10)
+// putBase58Generic overwrites the last 18 bytes of b. One division by 58^10
+// leaves two numbers that fit in 64 bits; it cannot overflow, as hi < 2^41 < 58^10.
+func putBase58Generic(b []byte, k Kairos) {
+	dst := (*[base58Len128]byte)(b[len(b)-base58Len128:])
+	high, low := bits.Div64(k.v.hi, k.v.lo, pow58to10)
 	putBase58x8((*[8]byte)(dst[:8]), high)
 	putBase58x10((*[10]byte)(dst[8:]), low)
 }
@@ -68,8 +69,8 @@ func joinBase58(high uint64, seen byte, s string) (u uint128, ok bool) {
 	return uint128{hi + carry, lo}, seen|seenUpper|seenLower < 0x80
 }
 
-// decodeBase58Generic reads 18 digits. The value may exceed 105 bits.
-func decodeBase58Generic(s string) (uint128, bool) {
+// decodeBase58 reads 18 digits. The value may exceed 105 bits.
+func decodeBase58(s string) (uint128, bool) {
 	v := &base58.values
 	a, b, c := v[s[0]], v[s[1]], v[s[2]]
 	rest, seen := base58x5(s[3:8])

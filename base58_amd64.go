@@ -2,39 +2,27 @@
 
 package atomicgen
 
-import "unsafe"
-
-func encodeBase58(dst *[base58Len128]byte, u uint128) {
-	if cpu.vector {
-		encodeBase58AVX2(dst, u.hi, u.lo)
-	} else {
-		encodeBase58Generic(dst, u)
-	}
-}
-
-// decodeBase58 needs 18 characters.
-func decodeBase58(s string) (u uint128, ok bool) {
-	if cpu.vector {
-		u.hi, u.lo, ok = decodeBase58AVX2(unsafe.StringData(s))
-		return u, ok
-	}
-	return decodeBase58Generic(s)
-}
+// Each of these dispatches to its AVX2 kernel or to its Generic twin; see
+// codec_amd64.h.
 
 //go:noescape
-func encodeBase58AVX2(dst *[base58Len128]byte, hi, lo uint64)
+func putBase58(b []byte, k Kairos)
 
 //go:noescape
-func decodeBase58AVX2(src *byte) (hi, lo uint64, ok bool)
+func parseKairos(s string) (k Kairos, err error)
 
-const reciprocal58to5 = 1<<93/pow58to5 + 1 //nolint:unused // LIMBS in the assembly
+//nolint:unused // the assembly uses these, and argues their ranges
+const (
+	reciprocal58to5  = 1<<93/pow58to5 + 1
+	reciprocal58to10 = 1 << 122 / pow58to10
+)
 
 type base58Vectors struct {
 	// Encoding.
 	reciprocal, roundUp, radix vector
-	place                      [5]vector // moves the k-th digit of each limb to its position
-	gaps                       [5]vector // the last digit before each gap in the alphabet
-	offsets                    vector    // character less digit, by the number of gaps passed
+	order                      vector // from the packed digits to the text's order
+	nibble                     vector
+	nudges, offsets            vector // by digit/4: see the assembly; character less digit
 
 	// Decoding.
 	digits               lookup
@@ -48,23 +36,33 @@ var base58Constants = func() base58Vectors {
 		pairs: repeat64((1<<8 | 58) * 0x0001_0001_0001_0001),
 		fours: repeat64((1<<16 | pow58to2) * 0x00000001_00000001),
 	}
-	for k := range v.place {
-		v.place[k] = bytesOf(func(i int) int {
-			if i %= 16; i >= 10 || i%5 != k {
-				return drop
-			}
-			return i/5*8 + 4
-		})
-	}
-	gap := 0
-	for digit := range 58 {
-		if digit > 0 && base58Digits[digit] != base58Digits[digit-1]+1 {
-			v.gaps[gap] = repeat8(digit - 1)
-			gap++
+	// Packing leaves digit k of a half's two limbs in bytes 2k and 2k+1, but
+	// the fifth in bytes 10 and 14.
+	v.order = bytesOf(func(i int) int {
+		nth := i + 2 // the first two digits of twenty are padding
+		if i >= 16 {
+			nth = i - 16 - 6
 		}
-		offset := base58Digits[digit] - byte(digit)
-		v.offsets[gap], v.offsets[16+gap] = offset, offset
-	}
+		switch limb, k := nth/5, nth%5; {
+		case nth < 0 || nth >= 10:
+			return drop
+		case k == 4:
+			return 10 + 4*limb
+		default:
+			return 2*k + limb
+		}
+	})
+	offset := func(digit int) int { return int(base58Digits[min(digit, 57)]) - min(digit, 57) }
+	v.nibble = repeat8(15)
+	v.offsets = bytesOf(func(i int) int { return offset(i % 16 * 4) })
+	v.nudges = bytesOf(func(i int) (past int) {
+		for digit := range 4 {
+			if offset(i%16*4+digit) != offset(i%16*4) {
+				past++
+			}
+		}
+		return past
+	})
 	// The low half's second number is digits 8 and 9 alone: 10 to 15 are in
 	// the high half too.
 	clear(v.pairs[10:16])

@@ -29,3 +29,13 @@
 #define HALVES(low, high, x, y) \
 	VMOVDQU     low, x \
 	VINSERTI128 $1, high, y, y
+
+// A kernel is the entry point itself, and leaves whatever it does not handle to
+// its portable twin by a tail call: a CPU without AVX2, another text form, or
+// bad input, for which the twin builds the error. The exported functions then
+// inline to one call. A second would add a quarter to their time.
+
+// NEED_AVX2 jumps to a label on a CPU without it.
+#define NEED_AVX2(label) \
+	CMPB ·cpu+cpuFeatures_vector(SB), $0 \
+	JEQ  label

@@ -2,12 +2,12 @@
 
 package atomicgen
 
-func encodeBase58(dst *[base58Len128]byte, u uint128) { encodeBase58Generic(dst, u) }
+func putBase58(b []byte, k Kairos) { putBase58Generic(b, k) }
 
-func decodeBase58(s string) (uint128, bool) { return decodeBase58Generic(s) }
+func parseKairos(s string) (Kairos, error) { return parseKairosGeneric(s) }
 
-func encodeCrockford(dst *[crockfordLen128]byte, src *[16]byte) { encodeCrockfordGeneric(dst, src) }
+func putCrockford(b []byte, src *ULID) { putCrockfordGeneric(b, src) }
 
-func decodeCrockford(dst *[16]byte, s string) bool { return decodeCrockfordGeneric(dst, s) }
+func parseULID(dst *ULID, s string) error { return parseULIDGeneric(dst, s) }
 
-func decodeUUID(dst *[16]byte, s string) bool { return decodeUUIDGeneric(dst, s) }
+func parseUUID(dst *UUID, s string) error { return parseUUIDGeneric(dst, s) }

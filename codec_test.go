@@ -196,15 +196,22 @@ func TestEveryByteInEveryPosition(t *testing.T) {
 // The vector encoder's fraction is least exact at the top of a limb's range.
 func TestBase58LimbsAreExact(t *testing.T) {
 	for x := uint64(pow58to5 - 1); x > 1<<16; x -= 1 + (pow58to5-x)>>14 {
-		u := uint128{x >> 8, x*pow58to5 + x}
-		var got, want [base58Len128]byte
-		encodeBase58(&got, uint128{0, u.lo})
-		if encodeBase58Generic(&want, uint128{0, u.lo}); got != want {
-			t.Fatalf("%d is %s, want %s", u.lo, got, want)
+		both := x*pow58to5 + x
+		for _, u := range []uint128{{0, both}, {x << 11, both}} {
+			var got, want [base58Len128]byte
+			putBase58(got[:], Kairos{u})
+			if putBase58Generic(want[:], Kairos{u}); got != want {
+				t.Fatalf("%x is %s, want %s", u, got, want)
+			}
 		}
-		encodeBase58(&got, u)
-		if encodeBase58Generic(&want, u); got != want {
-			t.Fatalf("%x is %s, want %s", u, got, want)
+	}
+}
+
+func TestDecimalThirdsAreExact(t *testing.T) {
+	for x := int64(1e9 - 1); x > 0; x -= 1 + (1e9-x)>>14 {
+		n := 9e18 - 1e18*(x%9) + x*1e9 + x
+		if n > 0 && ID(n).String() != strconv.FormatInt(n, 10) {
+			t.Fatalf("%d is %s", n, ID(n))
 		}
 	}
 }

@@ -27,8 +27,9 @@ func crockfordx8(x uint64) uint64 {
 	return x + '0'*eachByte + from(10)*7 + from(18) + from(20) + from(22) + from(27)
 }
 
-func encodeCrockfordGeneric(dst *[crockfordLen128]byte, src *[16]byte) {
-	u := uint128From(src)
+// putCrockfordGeneric overwrites the last 26 bytes of b.
+func putCrockfordGeneric(b []byte, src *ULID) {
+	dst, u := (*[crockfordLen128]byte)(b[len(b)-crockfordLen128:]), src.bits()
 	dst[0], dst[1] = crockfordDigits[u.hi>>61], crockfordDigits[u.hi>>56&31]
 	binary.BigEndian.PutUint64(dst[2:], crockfordx8(u.hi>>16))
 	binary.BigEndian.PutUint64(dst[10:], crockfordx8(u.hi<<24|u.lo>>40))
@@ -56,11 +57,10 @@ func decodeCrockfordTail(s string) (uint128, bool) {
 	return uint128{high >> 4, high<<60 | low}, seenHigh|seenLow < 0x80
 }
 
-// decodeCrockfordGeneric reads 26 digits. It is not ok if one is invalid or
-// the value exceeds 128 bits, and then dst is undefined.
-func decodeCrockfordGeneric(dst *[16]byte, s string) bool {
+// decodeCrockford reads 26 digits. It is not ok if one is invalid or the value
+// exceeds 128 bits.
+func decodeCrockford(s string) (uint128, bool) {
 	top, seen := crockfordValue(s[:2])
 	u, ok := decodeCrockfordTail(s[2:crockfordLen128])
-	uint128{top<<56 | u.hi, u.lo}.put(dst)
-	return ok && seen < 0x80 && top < 256
+	return uint128{top<<56 | u.hi, u.lo}, ok && seen < 0x80 && top < 256
 }

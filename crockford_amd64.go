@@ -2,29 +2,14 @@
 
 package atomicgen
 
-import "unsafe"
-
-func encodeCrockford(dst *[crockfordLen128]byte, src *[16]byte) {
-	if cpu.vector {
-		encodeCrockfordAVX2(dst, src)
-	} else {
-		encodeCrockfordGeneric(dst, src)
-	}
-}
-
-// decodeCrockford needs 26 characters.
-func decodeCrockford(dst *[16]byte, s string) bool {
-	if cpu.vector {
-		return decodeCrockfordAVX2(dst, unsafe.StringData(s))
-	}
-	return decodeCrockfordGeneric(dst, s)
-}
+// Each of these dispatches to its AVX2 kernel or to its Generic twin; see
+// codec_amd64.h.
 
 //go:noescape
-func encodeCrockfordAVX2(dst *[crockfordLen128]byte, src *[16]byte)
+func putCrockford(b []byte, src *ULID)
 
 //go:noescape
-func decodeCrockfordAVX2(dst *[16]byte, src *byte) (ok bool)
+func parseULID(dst *ULID, s string) (err error)
 
 type crockfordVectors struct {
 	// Encoding, in two rounds of 16 digits.

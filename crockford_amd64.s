@@ -4,7 +4,7 @@
 #include "textflag.h"
 #include "codec_amd64.h"
 
-// func encodeCrockfordAVX2(dst *[crockfordLen128]byte, src *[16]byte)
+// func putCrockford(b []byte, src *ULID)
 //
 // SI  the constants    Y0  the value in each half    Y1  the digits
 
@@ -13,8 +13,9 @@
 	VPMULLW (crockfordVectors_raise+32*round)(SI), y, y   \
 	VPSRLW  $11, y, y
 
-TEXT ·encodeCrockfordAVX2(SB), NOSPLIT, $0-16
-	MOVQ           src+8(FP), AX
+TEXT ·putCrockford(SB), NOSPLIT, $0-32
+	NEED_AVX2(portable)
+	MOVQ           src+24(FP), AX
 	VBROADCASTI128 (AX), Y0
 	LEAQ           ·crockfordConstants(SB), SI
 	DIGITS(0, Y1)
@@ -29,26 +30,31 @@ TEXT ·encodeCrockfordAVX2(SB), NOSPLIT, $0-16
 	VPSLLW    $3, Y1, Y1
 	VPBLENDVB Y1, Y3, Y2, Y0
 
-	MOVQ         dst+0(FP), DI
-	VMOVDQU      X0, (DI)
-	VEXTRACTI128 $1, Y0, 10(DI)
+	MOVQ         b_base+0(FP), DI
+	ADDQ         b_len+8(FP), DI
+	VMOVDQU      X0, -26(DI)
+	VEXTRACTI128 $1, Y0, -16(DI)
 	VZEROUPPER
 	RET
 
-// func decodeCrockfordAVX2(dst *[16]byte, src *byte) (ok bool)
+portable:
+	JMP ·putCrockfordGeneric(SB)
+
+// func parseULID(dst *ULID, s string) (err error)
 //
 // SI  the constants    Y0  characters 0 to 15 and 10 to 25, then their values
-TEXT ·decodeCrockfordAVX2(SB), NOSPLIT, $0-17
-	MOVQ src+8(FP), AX
+TEXT ·parseULID(SB), NOSPLIT, $0-40
+	NEED_AVX2(portable)
+	CMPQ s_len+16(FP), $const_crockfordLen128
+	JNE  portable
+	MOVQ s_base+8(FP), AX
 	HALVES((AX), 10(AX), X0, Y0)
 	LEAQ ·crockfordConstants(SB), SI
 	LEAQ crockfordVectors_digits(SI), BX
 	LOOKUP(BX)
 
 	VPADDUSB  crockfordVectors_limits(SI), Y0, Y1
-	VPMOVMSKB Y1, AX
-	TESTL     AX, AX
-	SETEQ     ok+16(FP)
+	VPMOVMSKB Y1, CX // the bad characters
 
 	// Join neighbours into 10, 20 and then 40 bits. The first shift leaves
 	// stray bits from 52 up, which the scatter passes over.
@@ -65,4 +71,11 @@ TEXT ·decodeCrockfordAVX2(SB), NOSPLIT, $0-17
 	MOVQ         dst+0(FP), DI
 	VMOVDQU      X0, (DI)
 	VZEROUPPER
+	TESTL CX, CX
+	JNE   portable
+	MOVQ  CX, err_itable+24(FP)
+	MOVQ  CX, err_data+32(FP)
 	RET
+
+portable:
+	JMP ·parseULIDGeneric(SB)

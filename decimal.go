@@ -2,7 +2,6 @@ package atomicgen
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"strconv"
 )
 
@@ -13,38 +12,42 @@ const (
 	zeroDigits    = '0' * eachByte
 )
 
-// decimalx8 returns the digit values of x < 1e8, first digit lowest. It halves
-// the number three times, dividing every lane at once by reciprocals.
-func decimalx8(x uint32) uint64 {
-	v := uint64(x/1e4) | uint64(x%1e4)<<32
-	// 10486/2^20 divides by 100 exactly up to 9999, where the product needs 27 bits.
-	high := v * 10486 >> 20 & 0x0000007f_0000007f
-	v = high | (v-high*100)<<16
-	// 103/2^10 divides by 10 exactly up to 99, where the product needs 14 bits.
-	high = v * 103 >> 10 & 0x000f_000f_000f_000f
-	return high | (v-high*10)<<8
+// triples holds the three digits of each number after one byte of padding, so
+// that one 4-byte store writes them. Its length spares a bounds check.
+var triples = func() (t [1024][4]byte) {
+	for i := range 1000 {
+		t[i] = [4]byte{0, '0' + byte(i/100), '0' + byte(i/10%10), '0' + byte(i%10)}
+	}
+	return t
+}()
+
+// thirds splits x < 1e9 into triples with no division. It scales x/1e6 to 54
+// fractional bits, rounding up by less than 1e9/2^54, which is under the 1e-6
+// between neighbours. Each multiplication by 1000 then lifts out a triple.
+func thirds(x uint64) (high, middle, low *[4]byte) {
+	const point, fraction = 54, 1<<54 - 1
+	first := x * (1<<point/1_000_000 + 1)
+	second := first & fraction * 1000
+	return &triples[first>>point], &triples[second>>point], &triples[second&fraction*1000>>point]
 }
 
+// appendDecimal is quick for 18 and 19 digits, which Snowflake IDs have from
+// nine months after their epoch.
 func appendDecimal(b []byte, n int64) []byte {
-	if n < 1e8 {
+	if n < 1e17 {
 		return strconv.AppendInt(b, n, 10)
 	}
-	head, low := uint64(n)/1e8, decimalx8(uint32(uint64(n)%1e8))
-	var middle uint64
-	tail := 8
-	if head >= 1e8 {
-		head, middle, tail = head/1e8, decimalx8(uint32(head%1e8)), 16
-	}
-	// head is not zero. Shifting out its leading zeros leaves a gap after it,
-	// which the following stores cover.
-	first := decimalx8(uint32(head))
-	zeros := bits.TrailingZeros64(first) / 8
-	b, dst := extend(b, 8-zeros+tail)
-	binary.LittleEndian.PutUint64(dst, first>>(zeros*8&63)|zeroDigits)
-	if tail == 16 {
-		binary.LittleEndian.PutUint64(dst[len(dst)-16:], middle|zeroDigits)
-	}
-	binary.LittleEndian.PutUint64(dst[len(dst)-8:], low|zeroDigits)
+	upper := uint64(n) / 1e9
+	top := uint64(n) / 1e18
+	b, added := extend(b, 18+int(min(top, 1)))
+	added[0] = '0' + byte(top)
+	// From right to left, so that each store covers the last one's padding.
+	dst := (*[18]byte)(added[len(added)-18:])
+	high, middle, low := thirds(uint64(n) - upper*1e9)
+	*(*[4]byte)(dst[14:]), *(*[4]byte)(dst[11:]), *(*[4]byte)(dst[8:]) = *low, *middle, *high
+	high, middle, low = thirds(upper - top*1e9)
+	*(*[4]byte)(dst[5:]), *(*[4]byte)(dst[2:]) = *low, *middle
+	dst[0], dst[1], dst[2] = high[1], high[2], high[3]
 	return b
 }
 
@@ -55,7 +58,7 @@ func digitsx8(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s[:8])
 // between bytes comes only from a byte that is reported itself.
 func nonDigits(v uint64) uint64 { return (v | (v + 0x76*eachByte)) & (0x80 * eachByte) }
 
-// valuex8 undoes decimalx8: each multiplication joins neighbouring lanes.
+// valuex8 returns the number that eight digits spell: each multiplication joins neighbouring lanes.
 func valuex8(v uint64) uint64 {
 	v = v * (10<<8 + 1) >> 8 & 0x00ff_00ff_00ff_00ff
 	v = v * (100<<16 + 1) >> 16 & 0x0000ffff_0000ffff

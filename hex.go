@@ -52,8 +52,8 @@ func decodeHex(s string) (u uint128, ok bool) {
 	return u, seen < 0x80
 }
 
-// decodeUUIDGeneric reads the 36-character form. If it is not ok, dst is undefined.
-func decodeUUIDGeneric(dst *[16]byte, s string) bool {
+// decodeUUID reads the 36-character form. If it is not ok, dst is undefined.
+func decodeUUID(dst *[16]byte, s string) bool {
 	s = s[:uuidLen]
 	var seen byte
 	pair := func(i int) byte {
@@ -65,11 +65,7 @@ func decodeUUIDGeneric(dst *[16]byte, s string) bool {
 		pair(0), pair(2), pair(4), pair(6), pair(9), pair(11), pair(14), pair(16),
 		pair(19), pair(21), pair(24), pair(26), pair(28), pair(30), pair(32), pair(34),
 	}
-	return seen < 0x80 && hasDashes(s)
-}
-
-func hasDashes(s string) bool {
-	return (s[23]^'-')|(s[18]^'-')|(s[13]^'-')|(s[8]^'-') == 0
+	return seen < 0x80 && s[8] == '-' && s[13] == '-' && s[18] == '-' && s[23] == '-'
 }
 
 // explainUUID says why the 36 or 32 characters of s from start were refused.

@@ -2,23 +2,15 @@
 
 package atomicgen
 
-import "unsafe"
-
-// decodeUUID needs 36 characters.
-func decodeUUID(dst *[16]byte, s string) bool {
-	if cpu.vector {
-		return hasDashes(s) && decodeUUIDAVX2(dst, unsafe.StringData(s))
-	}
-	return decodeUUIDGeneric(dst, s)
-}
-
-// decodeUUIDAVX2 does not look at the dashes.
+// parseUUID dispatches to its AVX2 kernel or to its Generic twin; see
+// codec_amd64.h.
 //
 //go:noescape
-func decodeUUIDAVX2(dst *[16]byte, src *byte) (ok bool)
+func parseUUID(dst *UUID, s string) (err error)
 
 type hexVectors struct {
 	early, late vector // pick the digits from the two loads
+	dash        vector
 	digits      lookup
 	pairs       vector
 }
@@ -36,6 +28,7 @@ var hexConstants = hexVectors{
 		}
 		return i % 16
 	}),
+	dash:   repeat8('-'),
 	digits: newLookup(&hexadecimal),
 	pairs:  repeat64((1<<8 | 16) * 0x0001_0001_0001_0001),
 }

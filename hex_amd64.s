@@ -4,14 +4,27 @@
 #include "textflag.h"
 #include "codec_amd64.h"
 
-// func decodeUUIDAVX2(dst *[16]byte, src *byte) (ok bool)
+// func parseUUID(dst *UUID, s string) (err error)
 //
-// SI  the constants    Y0  the 32 digits, then their values
-TEXT ·decodeUUIDAVX2(SB), NOSPLIT, $0-17
-	MOVQ    src+8(FP), AX
+// SI  the constants    Y0  the 32 digits, then their values    CX  the bad characters
+TEXT ·parseUUID(SB), NOSPLIT, $0-40
+	NEED_AVX2(portable)
+	CMPQ    s_len+16(FP), $const_uuidLen
+	JNE     portable
+	MOVQ    s_base+8(FP), AX
 	HALVES((AX), 19(AX), X0, Y0)
 	HALVES(2(AX), 20(AX), X1, Y1)
 	LEAQ    ·hexConstants(SB), SI
+
+	// Bits 8, 13 and 20 are characters 8, 13 and 23, and 18 is in neither load.
+	VPCMPEQB  hexVectors_dash(SI), Y0, Y2
+	VPMOVMSKB Y2, CX
+	NOTL      CX
+	ANDL      $(1<<8|1<<13|1<<20), CX
+	MOVBLZX   18(AX), DX
+	XORL      $'-', DX
+	ORL       DX, CX
+
 	VPSHUFB hexVectors_early(SI), Y0, Y0
 	VPSHUFB hexVectors_late(SI), Y1, Y1
 	VPOR    Y1, Y0, Y0
@@ -19,8 +32,7 @@ TEXT ·decodeUUIDAVX2(SB), NOSPLIT, $0-17
 	LOOKUP(BX)
 
 	VPMOVMSKB Y0, AX
-	TESTL     AX, AX
-	SETEQ     ok+16(FP)
+	ORL       AX, CX
 
 	VPMADDUBSW   hexVectors_pairs(SI), Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
@@ -28,4 +40,11 @@ TEXT ·decodeUUIDAVX2(SB), NOSPLIT, $0-17
 	MOVQ         dst+0(FP), DI
 	VMOVDQU      X0, (DI)
 	VZEROUPPER
+	TESTL CX, CX
+	JNE   portable
+	MOVQ  CX, err_itable+24(FP)
+	MOVQ  CX, err_data+32(FP)
 	RET
+
+portable:
+	JMP ·parseUUIDGeneric(SB)

@@ -52,7 +52,9 @@ func KairosFromUUID(u UUID) (Kairos, error) {
 
 // ParseKairos reads 18 characters of Base58, 22 of Crockford Base32 or 27 of
 // hexadecimal. It refuses a value over 105 bits.
-func ParseKairos(s string) (Kairos, error) {
+func ParseKairos(s string) (Kairos, error) { return parseKairos(s) }
+
+func parseKairosGeneric(s string) (Kairos, error) {
 	var v uint128
 	var ok bool
 	var digits *alphabet
@@ -93,14 +95,14 @@ func (k Kairos) UUID() UUID { return k.v.bytes() }
 // String returns the 18 characters of Base58.
 func (k Kairos) String() string {
 	var b [base58Len128]byte
-	encodeBase58(&b, k.v)
+	putBase58(b[:], k)
 	return string(b[:])
 }
 
 // AppendText implements [encoding.TextAppender].
 func (k Kairos) AppendText(b []byte) ([]byte, error) {
-	b, dst := extend(b, base58Len128)
-	encodeBase58((*[base58Len128]byte)(dst), k.v)
+	b = append(b, make([]byte, base58Len128)...)
+	putBase58(b, k)
 	return b, nil
 }
 
@@ -113,8 +115,8 @@ func (k Kairos) Base32() string {
 // AppendBase32 appends [Kairos.Base32] to b.
 func (k Kairos) AppendBase32(b []byte) []byte {
 	var text [crockfordLen128]byte
-	raw := k.v.bytes()
-	encodeCrockford(&text, &raw)
+	raw := ULID(k.v.bytes())
+	putCrockford(text[:], &raw)
 	return append(b, text[crockfordLen128-crockfordLenKairos:]...)
 }
 

@@ -80,7 +80,7 @@ func scan128[T Kairos | ULID | UUID](dst *T, typ string, src any, parse func(str
 	if len(text) < 32 {
 		return into(dst).set(parse(text))
 	}
-	u, err := parseUUID(typ, text)
+	u, err := parseUUIDFor(typ, text)
 	if err != nil {
 		return err
 	}

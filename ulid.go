@@ -17,13 +17,21 @@ var unixLayout = Layout{tick: 1e3, timeBits: 48, seqBits: 15}
 // ParseULID reads 26 characters of either case, with O for 0 and I or L for 1.
 // It refuses a value over 128 bits.
 func ParseULID(s string) (u ULID, err error) {
+	err = parseULID(&u, s)
+	return u, err
+}
+
+func parseULIDGeneric(dst *ULID, s string) error {
+	*dst = ULID{}
 	if len(s) != crockfordLen128 {
-		return ULID{}, lengthError("ULID", s, "26")
+		return lengthError("ULID", s, "26")
 	}
-	if !decodeCrockford((*[16]byte)(&u), s) {
-		return ULID{}, crockford.explain("ULID", s, 128)
+	u, ok := decodeCrockford(s)
+	if !ok {
+		return crockford.explain("ULID", s, 128)
 	}
-	return u, nil
+	u.put((*[16]byte)(dst))
+	return nil
 }
 
 // MustParseULID is like [ParseULID], but panics on an error. It is for constants.
@@ -41,14 +49,14 @@ func (u ULID) bits() uint128 { return uint128From((*[16]byte)(&u)) }
 // String returns the 26 upper-case characters.
 func (u ULID) String() string {
 	var b [crockfordLen128]byte
-	encodeCrockford(&b, (*[16]byte)(&u))
+	putCrockford(b[:], &u)
 	return string(b[:])
 }
 
 // AppendText implements [encoding.TextAppender].
 func (u ULID) AppendText(b []byte) ([]byte, error) {
-	b, dst := extend(b, crockfordLen128)
-	encodeCrockford((*[crockfordLen128]byte)(dst), (*[16]byte)(&u))
+	b = append(b, make([]byte, crockfordLen128)...)
+	putCrockford(b, &u)
 	return b, nil
 }
 

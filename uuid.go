@@ -15,13 +15,17 @@ type UUID [16]byte
 // ParseUUID reads the 36-character form in either case: alone, in braces or
 // after "urn:uuid:". It also reads 32 digits with no dashes.
 func ParseUUID(s string) (u UUID, err error) {
-	if len(s) == uuidLen && decodeUUID((*[16]byte)(&u), s) {
-		return u, nil
-	}
-	return parseUUID("UUID", s)
+	err = parseUUID(&u, s)
+	return u, err
 }
 
-func parseUUID(typ, s string) (u UUID, err error) {
+func parseUUIDGeneric(dst *UUID, s string) (err error) {
+	*dst, err = parseUUIDFor("UUID", s)
+	return err
+}
+
+// parseUUIDFor names typ in its errors.
+func parseUUIDFor(typ, s string) (u UUID, err error) {
 	const urn = "urn:uuid:"
 	start := 0
 	switch len(s) {
