@@ -11,7 +11,9 @@ func putBase58(b []byte, k Kairos)
 //go:noescape
 func parseKairos(s string) (k Kairos, err error)
 
-//nolint:unused // the assembly uses these, and argues their ranges
+// The assembly argues the ranges over which these are exact.
+//
+//nolint:unused // by Go
 const (
 	reciprocal58to5  = 1<<93/pow58to5 + 1
 	reciprocal58to10 = 1 << 122 / pow58to10
@@ -70,3 +72,6 @@ var base58Constants = func() base58Vectors {
 	copy(v.eights[8:], []byte{1, 0, 0, 0})
 	return v
 }()
+
+// The assembly uses these, which the linter cannot see.
+var _, _, _ = putBase58Generic, parseKairosGeneric, &base58Constants

@@ -65,3 +65,6 @@ var crockfordConstants = func() crockfordVectors {
 	})
 	return v
 }()
+
+// The assembly uses these, which the linter cannot see.
+var _, _, _ = putCrockfordGeneric, parseULIDGeneric, &crockfordConstants

@@ -32,3 +32,6 @@ var hexConstants = hexVectors{
 	digits: newLookup(&hexadecimal),
 	pairs:  repeat64((1<<8 | 16) * 0x0001_0001_0001_0001),
 }
+
+// The assembly uses these, which the linter cannot see.
+var _, _ = parseUUIDGeneric, &hexConstants

@@ -1,0 +1,86 @@
+package worker
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"net"
+	"net/netip"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/atomicgen/atomicgen"
+)
+
+// numbered matches "web-3" and "web03", but not "api-7d9f8-x2k47", whose random
+// ending has too few digits to tell hosts apart.
+var numbered = regexp.MustCompile(`(?:^|[-_])[a-z]*([0-9]+)$`)
+
+// FromHostname derives a worker ID from a name such as [os.Hostname] returns:
+// the number that ends its first label, as a StatefulSet's pods have, or else a
+// hash of the name. A number too large for the layout is an error.
+//
+// Two hosts can get the same ID: among 1,024, the odds for hashed names are 4%
+// at 10 hosts and even at 38. Pass it to [WithPreferred] to make it safe.
+func FromHostname(l atomicgen.Layout, name string) (int, error) {
+	if name = strings.ToLower(strings.TrimSuffix(name, ".")); name == "" {
+		return 0, errorf(atomicgen.ErrArgument, "the hostname is empty")
+	}
+	if err := checkWorker(l, 0); err != nil {
+		return 0, err
+	}
+	label, _, _ := strings.Cut(name, ".")
+	match := numbered.FindStringSubmatch(label)
+	if match == nil {
+		sum := sha256.Sum256([]byte(name))
+		return lowBits(l, sum[:8]), nil
+	}
+	worker, err := strconv.Atoi(match[1])
+	if err != nil || worker > l.MaxWorker() {
+		return 0, errorf(atomicgen.ErrWorkerRange,
+			"the number that ends hostname %.64q does not fit layout %s (0 to %d)", name, l, l.MaxWorker())
+	}
+	return worker, nil
+}
+
+// FromIP derives a worker ID from the low bits of an IPv4 or IPv6 address.
+//
+// Hosts get different IDs only if they share a subnet with no more addresses
+// than the layout has workers: a /22 for 1,024. Otherwise the odds are those of
+// [FromHostname], and so is the remedy.
+func FromIP(l atomicgen.Layout, addr netip.Addr) (int, error) {
+	if !addr.IsValid() {
+		return 0, errorf(atomicgen.ErrArgument, "the IP address is the zero value")
+	}
+	raw := addr.As16()
+	return lowBits(l, raw[8:]), checkWorker(l, 0)
+}
+
+func lowBits(l atomicgen.Layout, b []byte) int {
+	return int(binary.BigEndian.Uint64(b) & uint64(l.MaxWorker()))
+}
+
+// LocalIP returns an address of this machine for [FromIP]: the first global
+// unicast IPv4 address, private ones included, or else the first such IPv6
+// address. It sends nothing.
+func LocalIP() (netip.Addr, error) {
+	addrs, err := net.InterfaceAddrs()
+	if err != nil {
+		return netip.Addr{}, fmt.Errorf("%w: %w", ErrNoAddress, err)
+	}
+	return chooseIP(addrs)
+}
+
+func chooseIP(addrs []net.Addr) (best netip.Addr, err error) {
+	for _, a := range addrs {
+		prefix, _ := netip.ParsePrefix(a.String())
+		if addr := prefix.Addr(); addr.IsGlobalUnicast() && (!best.IsValid() || addr.Is4() && !best.Is4()) {
+			best = addr
+		}
+	}
+	if !best.IsValid() {
+		return best, ErrNoAddress
+	}
+	return best, nil
+}

@@ -1,0 +1,48 @@
+package worker
+
+import (
+	"net"
+	"net/netip"
+	"testing"
+
+	"github.com/atomicgen/atomicgen"
+)
+
+// A host's worker ID must not change with an upgrade.
+func TestFromHostname(t *testing.T) {
+	for name, want := range map[string]int{
+		"orders-0": 0, "orders-1023": 1023, "Web03.example.com": 3, "db-7.db.ns9.svc.": 7, "12": 12,
+		"laptop": 823, "LAPTOP": 823, "api-7d9f8b6c5-x2k47": 291, "3f4a9c812345": 945,
+	} {
+		if got, err := FromHostname(atomicgen.Snowflake, name); got != want || err != nil {
+			t.Errorf("%s is worker %d, %v; want %d", name, got, err, want)
+		}
+	}
+	for _, name := range []string{"orders-1024", "orders-99999999999999999999"} {
+		wantError(t, errOf(FromHostname(atomicgen.Snowflake, name)), atomicgen.ErrWorkerRange)
+	}
+	wantError(t, errOf(FromHostname(atomicgen.Snowflake, "")), atomicgen.ErrArgument)
+	wantError(t, errOf(FromHostname(atomicgen.Layout{}, "a")), atomicgen.ErrLayout)
+}
+
+func TestFromIP(t *testing.T) {
+	for addr, want := range map[string]int{"192.0.2.7": 2<<8 | 7, "::ffff:192.0.2.7": 2<<8 | 7, "2001:db8::abcd": 0x3cd} {
+		if got, err := FromIP(atomicgen.Snowflake, netip.MustParseAddr(addr)); got != want || err != nil {
+			t.Errorf("%s is worker %d, %v; want %d", addr, got, err, want)
+		}
+	}
+	wantError(t, errOf(FromIP(atomicgen.Snowflake, netip.Addr{})), atomicgen.ErrArgument)
+}
+
+func TestChooseIP(t *testing.T) {
+	var addrs []net.Addr
+	for _, c := range [][2]string{
+		{"127.0.0.1", "invalid IP"}, {"fe80::1", "invalid IP"}, {"2001:db8::1", "2001:db8::1"}, {"192.0.2.7", "192.0.2.7"}, {"192.0.2.8", "192.0.2.7"},
+	} {
+		ip := netip.MustParseAddr(c[0])
+		addrs = append(addrs, &net.IPNet{IP: ip.AsSlice(), Mask: net.CIDRMask(8, ip.BitLen())})
+		if got, err := chooseIP(addrs); got.String() != c[1] || got.IsValid() != (err == nil) {
+			t.Errorf("chose %s, %v from %v", got, err, addrs)
+		}
+	}
+}

@@ -1,0 +1,268 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/atomicgen/atomicgen"
+)
+
+// A slot is one of a lease's worker IDs.
+type slot struct {
+	record record
+	// gen's ceiling is never above one that the store has acknowledged. It is
+	// nil before the first claim.
+	gen     *atomicgen.Generator
+	floor   time.Time     // gen's, which may be above the record's
+	renewed time.Duration // monotonic
+	lost    bool          // another worker ID is needed
+	sealed  bool          // gen was closed for a successor that could not be built
+}
+
+// A keeper claims, renews and releases a lease's worker IDs. One goroutine at
+// a time uses it, and others see only the views that it publishes.
+type keeper struct {
+	*holder
+	lease *Lease
+	slots []slot
+	// draft is the next view.
+	draft  view
+	lapsed bool          // the last event said so
+	told   chan struct{} // closed when the last callback has returned
+}
+
+// idTime is the time that the slot's next ID would have.
+func (s *slot) idTime(clock atomicgen.Clock) time.Time {
+	var lead time.Duration
+	if s.gen != nil {
+		lead = s.gen.Stats().Lead
+	}
+	return clock.Wall().Add(lead)
+}
+
+// lastUsed returns a time in the highest tick that a sealed slot issued, or its floor.
+func (s *slot) lastUsed() time.Time {
+	if id, ok := s.gen.Last(); ok {
+		return s.gen.Layout().Decompose(id).Time
+	}
+	return s.floor
+}
+
+// claim finds a worker ID for a slot that has none or has lost its own.
+func (k *keeper) claim(ctx context.Context, s *slot) error {
+	for {
+		records, err := k.survey(ctx)
+		if err != nil {
+			return err
+		}
+		var refusal error
+		raced, tried := false, map[int]bool{}
+		for prev := range k.candidates(records, k.clock.Wall()) {
+			if tried[prev.Worker] || k.inOtherSlot(s, prev.Worker) {
+				continue
+			}
+			tried[prev.Worker] = true
+			started := k.clock.Monotonic()
+			r, won, err := k.take(ctx, prev, Held, s.idTime(k.clock))
+			if err != nil {
+				return err
+			}
+			if !won {
+				if raced = true; r.Holder == k.id {
+					break // a delayed claim of ours has landed, and the next survey shows it
+				}
+				continue
+			}
+			if refusal = k.install(s, r, started); refusal == nil {
+				return nil
+			}
+			_ = k.update(ctx, &r, Released, r.Floor) // it is free after the TTL anyway
+			if !errors.Is(refusal, atomicgen.ErrWorkerInUse) {
+				return refusal
+			}
+		}
+		if !raced {
+			return errors.Join(k.allHeld(records), refusal)
+		}
+	}
+}
+
+func (k *keeper) inOtherSlot(s *slot, worker int) bool {
+	for i := range k.slots {
+		if other := &k.slots[i]; other != s && other.gen != nil && other.record.Worker == worker {
+			return true
+		}
+	}
+	return false
+}
+
+// install gives a slot the generator for a record that it has just won. The old
+// generator is sealed first, so that the new one can start above its last ID.
+func (k *keeper) install(s *slot, r record, renewed time.Duration) error {
+	floor, old := r.Floor, s.gen
+	if old != nil {
+		k.draft.switching = true
+		k.publish()
+		defer func() {
+			k.draft.switching = false
+			k.publish()
+		}()
+		_ = old.Close() // cannot fail
+		floor = later(floor, s.lastUsed())
+	}
+	gen, err := k.build(r.Worker, floor, r.Ceiling, k.generator)
+	if err != nil {
+		s.sealed = true
+		return err
+	}
+	if old != nil {
+		k.draft.retired = addStats(k.draft.retired, old.Stats())
+		k.draft.reassignments++
+	}
+	*s = slot{record: r, gen: gen, floor: floor, renewed: renewed}
+	return nil
+}
+
+// due reports whether the slot has used up the first part of its TTL by either
+// clock. A forward step or a resume makes it due at once.
+func (k *keeper) due(s *slot) bool {
+	return s.lost || k.clock.Monotonic()-s.renewed >= k.renewEvery() ||
+		s.record.Ceiling.Sub(s.idTime(k.clock)) <= k.ttl-k.renewEvery()
+}
+
+// tend renews a slot, or replaces its worker ID if that was taken.
+func (k *keeper) tend(ctx context.Context, s *slot) error {
+	if !s.lost {
+		// s.record changes only on success. Until then it is what the
+		// generator has, and the swap from it finds any write of ours since.
+		r, started := s.record, k.clock.Monotonic()
+		err := k.update(ctx, &r, Held, later(r.Ceiling, s.idTime(k.clock).Add(k.ttl)))
+		if err == nil {
+			s.record, s.renewed = r, started
+			s.gen.RaiseCeiling(r.Ceiling)
+			k.draft.renewals++
+		}
+		if !errors.Is(err, errTaken) {
+			return err
+		}
+		// The generator may go on to its ceiling: the taker starts above that.
+		s.lost = true
+		k.report(Event{Kind: EventLost, Worker: s.record.Worker})
+	}
+	err := k.claim(ctx, s)
+	if err == nil {
+		k.report(Event{Kind: EventAcquired, Worker: s.record.Worker})
+	}
+	return err
+}
+
+// run keeps the lease until ctx ends. It polls, because no timer fires on a
+// step of the wall clock.
+func (k *keeper) run(ctx context.Context) {
+	poll := min(k.renewEvery()/4, 50*time.Millisecond)
+	timer := time.NewTimer(poll)
+	defer timer.Stop()
+	for nudge := k.lease.nudge; ; {
+		select {
+		case <-ctx.Done():
+		case <-timer.C:
+		case <-nudge:
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		select { // this round answers any nudge so far
+		case <-k.lease.nudge:
+		default:
+		}
+		delay := poll
+		if nudge = k.lease.nudge; !k.round(ctx) {
+			delay, nudge = k.retryDelay(), nil // callers must not hurry the retries
+		}
+		timer.Reset(delay)
+	}
+}
+
+// round tends the slots that are due, and reports whether all is well.
+func (k *keeper) round(ctx context.Context) bool {
+	var failure error
+	tended := false
+	for i := range k.slots {
+		if s := &k.slots[i]; k.due(s) {
+			tended = true
+			if err := k.tend(ctx, s); ctx.Err() != nil {
+				return false
+			} else if err != nil {
+				failure = err
+				k.draft.failures++
+			}
+		}
+	}
+	wasWell := k.draft.err == nil
+	if !tended && wasWell {
+		return true
+	}
+	k.draft.err = failure
+	lapsed := k.publish().remaining(k.clock) <= 0 && failure != nil
+	if failure != nil && wasWell {
+		k.report(Event{Kind: EventFailing, Worker: -1, Err: failure})
+	}
+	if lapsed && !k.lapsed {
+		k.report(Event{Kind: EventLapsed, Worker: -1, Err: failure})
+	}
+	if failure == nil && !wasWell {
+		k.report(Event{Kind: EventRecovered, Worker: -1})
+	}
+	k.lapsed = lapsed
+	return failure == nil
+}
+
+// release seals every generator and only then lowers the ceilings, so that no
+// ID can be issued above them.
+func (k *keeper) release(ctx context.Context) (released []int, err error) {
+	held := slices.DeleteFunc(slices.Clone(k.slots), func(s slot) bool { return s.gen == nil })
+	for _, s := range held {
+		_ = s.gen.Close() // cannot fail
+	}
+	for _, s := range held {
+		if s.lost {
+			continue
+		}
+		// A floor that came from an earlier worker ID is no use of this one.
+		ceiling := s.record.Floor
+		if _, used := s.gen.Last(); used {
+			ceiling = s.lastUsed()
+		}
+		if failed := k.update(ctx, &s.record, Released, ceiling); failed == nil {
+			released = append(released, s.record.Worker)
+		} else if !errors.Is(failed, errTaken) {
+			err = failed
+		}
+	}
+	return released, err
+}
+
+// publish makes the draft, with the slots as they are, the view that callers see.
+func (k *keeper) publish() *view {
+	v := k.draft
+	v.changed, v.slots = make(chan struct{}), slices.Clone(k.slots)
+	gens := make([]*atomicgen.Generator, len(k.slots))
+	for i, s := range k.slots {
+		gens[i] = s.gen
+	}
+	old := k.lease.view.Load()
+	switch {
+	case len(gens) == 1:
+		v.gen = gens[0]
+	case old != nil && slices.EqualFunc(old.slots, gens, func(s slot, g *atomicgen.Generator) bool { return s.gen == g }):
+		v.pool = old.pool // which keeps its callers where they are
+	default:
+		v.pool, _ = atomicgen.PoolOf(gens...) // they are distinct, and of one layout
+	}
+	if k.lease.view.Store(&v); old != nil {
+		close(old.changed)
+	}
+	return &v
+}
