@@ -1,0 +1,130 @@
+package testenv
+
+import (
+	"net"
+	"sync"
+	"testing"
+	"time"
+)
+
+type linkState int
+
+const (
+	linkUp linkState = iota
+	linkCut
+	linkSilent
+)
+
+// A Proxy passes TCP connections on to a server, until a test breaks the link.
+type Proxy struct {
+	// Addr is the host:port for clients.
+	Addr string
+
+	target string
+	pumps  sync.WaitGroup
+
+	mu    sync.Mutex
+	state linkState
+	conns map[net.Conn]bool // true once the connection has lost bytes
+}
+
+// StartProxy starts a proxy on loopback for the server at target.
+func StartProxy(t testing.TB, target string) *Proxy {
+	t.Helper()
+	p := &Proxy{Addr: FreeAddr(t), target: target, conns: map[net.Conn]bool{}}
+	listener, err := net.Listen("tcp", p.Addr)
+	Check(t, err)
+	p.pumps.Go(func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			p.pumps.Go(func() { p.serve(client) })
+		}
+	})
+	t.Cleanup(func() {
+		_ = listener.Close()
+		p.Cut()
+		p.pumps.Wait()
+	})
+	return p
+}
+
+// Cut drops the open connections, and each new one as it arrives.
+func (p *Proxy) Cut() { p.set(linkCut) }
+
+// Blackhole keeps and accepts connections, but passes nothing either way.
+func (p *Proxy) Blackhole() { p.set(linkSilent) }
+
+// Restore passes traffic again. It drops the connections that lost bytes to
+// Blackhole, because TCP never delivers a stream with a gap.
+func (p *Proxy) Restore() { p.set(linkUp) }
+
+func (p *Proxy) set(state linkState) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.state = state
+	for conn, damaged := range p.conns {
+		if state == linkCut || state == linkUp && damaged {
+			_ = conn.Close()
+		}
+	}
+}
+
+func (p *Proxy) serve(client net.Conn) {
+	defer client.Close()
+	if !p.track(client) {
+		return
+	}
+	defer p.forget(client)
+	server, err := net.DialTimeout("tcp", p.target, 10*time.Second)
+	if err != nil {
+		return
+	}
+	p.pumps.Go(func() { p.pump(client, server, client) })
+	p.pump(server, client, client)
+}
+
+func (p *Proxy) track(client net.Conn) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.state == linkCut {
+		return false
+	}
+	p.conns[client] = false
+	return true
+}
+
+func (p *Proxy) forget(client net.Conn) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.conns, client)
+}
+
+// pump copies one direction of client's connection, and ends both when done.
+func (p *Proxy) pump(dst, src, client net.Conn) {
+	defer src.Close()
+	defer dst.Close()
+	buf := make([]byte, 32<<10)
+	for {
+		n, err := src.Read(buf)
+		if n > 0 && p.passes(client) {
+			_, err = dst.Write(buf[:n])
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+// passes reports whether bytes just read may go on, and notes it if not.
+func (p *Proxy) passes(client net.Conn) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	damaged, open := p.conns[client]
+	if open && p.state != linkUp {
+		p.conns[client], damaged = true, true
+	}
+	return open && !damaged
+}
