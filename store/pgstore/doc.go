@@ -1,0 +1,39 @@
+// Package pgstore keeps worker records in PostgreSQL, through the caller's own
+// pgx pool.
+//
+//	pool, err := pgxpool.New(ctx, "postgres://app@db.example/orders")
+//	...
+//	store := pgstore.New(pool)
+//
+// The pool needs no special settings. Each call is one statement in a
+// transaction of its own, with no named prepared statement and no session
+// state. So the store works behind PgBouncer's transaction pooling and under any
+// default isolation level, and a client that freezes holds no lock.
+//
+// # The table
+//
+// The first swap creates the table if it is missing, which is safe when many
+// processes start together. No DDL is attempted while it exists. For a role that
+// may not create tables, and otherwise gets [ErrNoTable], run this beforehand:
+//
+//	CREATE TABLE atomicgen_records (
+//		namespace text COLLATE "C" NOT NULL,
+//		key       text COLLATE "C" NOT NULL,
+//		value     text NOT NULL,
+//		PRIMARY KEY (namespace, key)
+//	);
+//	GRANT SELECT, INSERT, UPDATE ON atomicgen_records TO app;
+//
+// The table is found on the search_path. Processes that find different tables
+// do not coordinate, so if their paths may differ, as the default "$user" does
+// between roles with schemas of their own, use [WithSchema].
+//
+// # Durability
+//
+// A swap returns once its commit is on disk. Where synchronous_commit is off,
+// the swap turns it on for its own transaction. Any other level is kept.
+//
+// Whatever loses a commit can cause duplicate IDs: fsync=off, an UNLOGGED table,
+// deleting rows or the table, restoring a backup, or failing over to a standby
+// that was not synchronous (none is, under synchronous_commit=local).
+package pgstore

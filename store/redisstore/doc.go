@@ -1,0 +1,50 @@
+// Package redisstore keeps worker records in Redis, through the caller's own
+// go-redis client: a single server, Sentinel or Redis Cluster.
+//
+//	client := redis.NewClient(&redis.Options{Addr: "redis.example:6379"})
+//	store := redisstore.New(client)
+//
+// # What the server must do
+//
+// A server that forgets a record can cause duplicate IDs, and by default Redis
+// forgets its latest writes in a crash. The store returns [ErrUnsafeServer]
+// unless the server has
+//
+//	appendonly yes
+//	appendfsync always
+//	no-appendfsync-on-rewrite no
+//
+// and either no maxmemory or a maxmemory-policy other than allkeys-*. The keys
+// never expire, so the volatile-* policies are safe. It also refuses a server
+// that denies CONFIG GET, as many hosted ones do, and a [redis.Ring], which moves
+// keys to another shard when one is down. [AcceptDataLoss] turns all this off.
+//
+// The settings are read with every call, on the same connection and in the same
+// round trip. A server that is reconfigured, restarted or replaced unsafely is
+// refused at once, and accepted as soon as it is put right. In a cluster each
+// call checks the master that serves it. The first call, and one that follows a
+// refusal or is redirected, checks every master, and needs them all to answer.
+//
+// No setting protects against a failover, because Redis replicates
+// asynchronously. That can lose records, as can FLUSHALL, deleting the keys,
+// restoring a backup, or a crash after appendonly is turned on and before the
+// first append-only file is complete.
+//
+// # Keys and commands
+//
+// A namespace is one hash, named "atomicgen:records:" followed by the namespace,
+// with a field for each record. Every call is a Lua script on that key alone,
+// so it is atomic and never spans cluster slots. This ACL is enough, with
+// +cluster|slots and +asking added in a cluster, and +select for a database
+// other than 0:
+//
+//	~atomicgen:* +eval +hget +hgetall +hset +hdel +config|get
+//
+// # The client
+//
+// The client needs no special options. Scripts go to the master even if it
+// routes reads to replicas, and a swap sent to a read-only replica is an error.
+// A call returns when its context ends, with or without ContextTimeoutEnabled.
+// If go-redis sends a swap again after a lost reply, the swap finds its own value
+// and succeeds, or reports the value that has replaced it since.
+package redisstore

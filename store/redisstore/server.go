@@ -1,0 +1,136 @@
+package redisstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// A script is a call of Lua code that uses one key and returns a list of strings.
+type script struct {
+	source, key string
+	args        []string
+}
+
+// eval sends the source each time. It is short, and a pipeline cannot fall back
+// from EVALSHA when a restart has emptied the server's cache.
+func (s script) eval(ctx context.Context, to redis.Scripter) *redis.Cmd {
+	return to.Eval(ctx, s.source, []string{s.key}, s.args)
+}
+
+// A cluster is a [redis.ClusterClient], or a type that embeds one.
+type cluster interface {
+	ForEachMaster(context.Context, func(context.Context, *redis.Client) error) error
+	MasterForKey(ctx context.Context, key string) (*redis.Client, error)
+	ReloadState(context.Context)
+}
+
+// A server runs scripts, and returns only results that Redis will remember.
+type server struct {
+	config
+	client redis.UniversalClient
+	// passed says that the last check did. Until then a check precedes the
+	// script, so that nothing is written to a server that is refused.
+	passed atomic.Bool
+}
+
+func newServer(client redis.UniversalClient, opts []Option) *server {
+	s := &server{client: client}
+	for _, opt := range opts {
+		opt(&s.config)
+	}
+	return s
+}
+
+// run returns when ctx ends, which go-redis does not while it awaits a reply: it
+// never notices a cancellation, and by default not a deadline. The abandoned
+// call ends at the client's own timeout.
+func (s *server) run(ctx context.Context, sc script) ([]string, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	var reply []string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		reply, err = s.runBlocking(ctx, sc)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return reply, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (s *server) runBlocking(ctx context.Context, sc script) ([]string, error) {
+	if s.acceptDataLoss {
+		return sc.eval(ctx, s.client).StringSlice()
+	}
+	if !s.passed.Load() {
+		if err := s.checkMasters(ctx); err != nil {
+			return nil, err
+		}
+		s.passed.Store(true)
+	}
+	reply, err := s.runOnMaster(ctx, sc)
+	if errors.Is(err, ErrUnsafeServer) {
+		s.passed.Store(false)
+	}
+	return reply, err
+}
+
+func (s *server) runOnMaster(ctx context.Context, sc script) ([]string, error) {
+	c, ok := s.client.(cluster)
+	if !ok {
+		return runChecked(ctx, s.client, sc)
+	}
+	// CONFIG has no key to be routed by, so the master is chosen here.
+	master, err := c.MasterForKey(ctx, sc.key)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := runChecked(ctx, master, sc)
+	if err == nil {
+		return reply, nil
+	}
+	c.ReloadState(ctx) // the slot may have a new master
+	if !redis.HasErrorPrefix(err, "MOVED ") && !redis.HasErrorPrefix(err, "ASK ") {
+		return nil, fmt.Errorf("master %s: %w", master.Options().Addr, err)
+	}
+	// Only the cluster client can follow a redirection, and it does not say where to.
+	if reply, err = sc.eval(ctx, s.client).StringSlice(); err != nil {
+		return nil, err
+	}
+	return reply, s.checkMasters(ctx)
+}
+
+// checkMasters checks every server that a script could run on.
+func (s *server) checkMasters(ctx context.Context) error {
+	switch c := s.client.(type) {
+	case *redis.Ring:
+		return refuse("a Ring moves keys to another shard when one is down", "use a client for one server or a cluster")
+	case cluster:
+		return c.ForEachMaster(ctx, func(ctx context.Context, master *redis.Client) error {
+			if err := execChecked(ctx, master.Pipeline()); err != nil {
+				return fmt.Errorf("master %s: %w", master.Options().Addr, err)
+			}
+			return nil
+		})
+	default:
+		return execChecked(ctx, c.Pipeline())
+	}
+}
+
+func runChecked(ctx context.Context, node redis.Cmdable, sc script) ([]string, error) {
+	pipe := node.Pipeline()
+	reply := sc.eval(ctx, pipe)
+	if err := execChecked(ctx, pipe); err != nil {
+		return nil, err
+	}
+	return reply.StringSlice()
+}
