@@ -21,9 +21,10 @@
 //
 // The settings are read with every call, on the same connection and in the same
 // round trip. A server that is reconfigured, restarted or replaced unsafely is
-// refused at once, and accepted as soon as it is put right. In a cluster each
-// call checks the master that serves it. The first call, and one that follows a
-// refusal or is redirected, checks every master, and needs them all to answer.
+// refused at once. It is accepted as soon as it is put right, even if it lost
+// records meanwhile, which the store cannot tell. In a cluster each call checks
+// the master that serves it. The first call, and one that follows a refusal or
+// is redirected, checks every master, and needs them all to answer.
 //
 // No setting protects against a failover, because Redis replicates
 // asynchronously. That can lose records, as can FLUSHALL, deleting the keys,
