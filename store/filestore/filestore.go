@@ -1,0 +1,150 @@
+// Package filestore keeps worker records in a directory. It coordinates the
+// processes of one user on one machine, and needs a local disk: network file
+// systems do not all honour locks and fsync.
+//
+// A value survives a crash or a power cut once Swap has returned it, and a
+// crash in mid-write leaves the old value or the new. Each key has its own
+// lock, which the kernel releases when its process dies, so a process that is
+// suspended in a Swap holds up that key alone.
+//
+// The layout on disk is permanent:
+//
+//	DIR/NAME-HASH/record.KEY  the value, byte for byte
+//	DIR/NAME-HASH/lock.KEY    empty; locked during a swap, and never removed
+//	DIR/NAME-HASH/temp.KEY    a value being written; never read
+//
+// HASH is the first 16 bytes of the namespace's SHA-256, in hex. NAME is for
+// people: the namespace's first 40 bytes in lower case, with '_' for each that
+// is not an ASCII letter, a digit or '-'.
+package filestore
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// A Store is a worker.Store in a directory. It is safe for concurrent use, and
+// holds nothing open between calls.
+type Store struct {
+	dir  string
+	sync func(*os.File) error // tests watch it, and crash in it
+}
+
+// Open returns the store in dir, which it creates if need be. On a platform
+// without file locks the error matches [errors.ErrUnsupported].
+func Open(dir string) (*Store, error) {
+	if err := checkPlatform(); err != nil {
+		return nil, wrap(err)
+	}
+	if dir == "" {
+		return nil, fmt.Errorf("filestore: no directory given: %w", fs.ErrInvalid)
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, wrap(err)
+	}
+	// The real path outlasts a change of working directory, and its parents
+	// are the ones that need syncing.
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, wrap(err)
+	}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil { // it fails on some Windows volumes
+		dir = resolved
+	}
+	return &Store{dir: dir, sync: (*os.File).Sync}, nil
+}
+
+// List returns a namespace's values by key. It takes no lock. An empty file is
+// an empty value, and one that cannot be read is an error.
+func (s *Store) List(ctx context.Context, namespace string) (map[string][]byte, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, wrap(err)
+	}
+	dir := s.namespaceDir(namespace)
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) && !isLink(dir) {
+		// An unused namespace is empty, but a store that has gone is not.
+		_, err = os.Stat(s.dir)
+	}
+	if err != nil {
+		return nil, wrap(err)
+	}
+	values := map[string][]byte{}
+	for _, entry := range entries {
+		// A directory scan can miss a file that is being replaced, so lock
+		// files, which never are, name keys too.
+		key, ok := keyOf(entry.Name())
+		if !ok || values[key] != nil {
+			continue
+		}
+		value, err := read(ctx, filepath.Join(dir, recordPrefix+key))
+		if err != nil {
+			return nil, wrap(err)
+		}
+		if value != nil {
+			values[key] = value
+		}
+	}
+	return values, nil
+}
+
+// Swap sets a key to next if its value equals prev, where a nil prev means that
+// the key must not exist. It returns the value that the key has afterwards, nil
+// if none. It waits for the key's lock until ctx ends.
+func (s *Store) Swap(ctx context.Context, namespace, key string, prev, next []byte) ([]byte, error) {
+	if !validKey(key) {
+		return nil, fmt.Errorf("filestore: key %q is not 1 to 32 of a-z, 0-9 and '-': %w", key, fs.ErrInvalid)
+	}
+	dir := s.namespaceDir(namespace)
+	// A swap that has already lost needs no lock, so a crowd does not queue.
+	current, err := read(ctx, filepath.Join(dir, recordPrefix+key))
+	if err == nil && (current == nil || matches(current, prev)) {
+		current, err = s.swapLocked(ctx, dir, key, prev, next)
+	}
+	if err == nil && current != nil {
+		// Another's value needs this as much as our own: its writer may have
+		// died between the rename and the sync.
+		err = s.syncDir(dir)
+	}
+	if err != nil {
+		return nil, wrap(err)
+	}
+	return current, nil
+}
+
+func (s *Store) swapLocked(ctx context.Context, dir, key string, prev, next []byte) ([]byte, error) {
+	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	held, err := lock(ctx, filepath.Join(dir, lockPrefix+key))
+	if err != nil {
+		return nil, err
+	}
+	defer held.Close()
+
+	record := filepath.Join(dir, recordPrefix+key)
+	current, err := read(ctx, record)
+	if err != nil || !matches(current, prev) {
+		return current, err
+	}
+	if current == nil {
+		// Whoever made the directories may not have lived to sync them. Doing
+		// it here means that a record exists only on a durable path.
+		if err := s.syncParents(dir); err != nil {
+			return nil, err
+		}
+	}
+	return next, s.replace(ctx, record, filepath.Join(dir, tempPrefix+key), next)
+}
+
+// matches tells a missing value from an empty one, which bytes.Equal does not.
+func matches(current, prev []byte) bool {
+	return (current == nil) == (prev == nil) && bytes.Equal(current, prev)
+}
+
+func wrap(err error) error { return fmt.Errorf("filestore: %w", err) }
