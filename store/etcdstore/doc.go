@@ -1,0 +1,19 @@
+// Package etcdstore keeps worker records in etcd 3.4 or later.
+//
+// Every change is one transaction, so it passes through Raft and survives the
+// loss of any minority of members. etcd's leases are not used: their
+// keep-alives bypass Raft. Restoring a snapshot rolls records back, which voids
+// the guarantee of package worker.
+//
+// The layout of keys is permanent:
+//
+//	PREFIX NAMESPACE "/" KEY
+//
+// PREFIX is "atomicgen/" by default. In NAMESPACE, '%' is written "%25" and '/'
+// is written "%2F". A user needs read and write permission on the prefix.
+//
+// Each renewal adds a revision, so run etcd with --auto-compaction-retention,
+// or its history grows until it refuses writes.
+//
+// On js/wasm, where etcd's client does not build, the package is empty.
+package etcdstore
