@@ -13,9 +13,13 @@ import (
 	"github.com/atomicgen/atomicgen"
 )
 
-// numbered matches "web-3" and "web03", but not "api-7d9f8-x2k47", whose random
-// ending has too few digits to tell hosts apart.
-var numbered = regexp.MustCompile(`(?:^|[-_])[a-z]*([0-9]+)$`)
+var (
+	// numbered matches "web-3" and "web03", but not a hexadecimal container ID.
+	numbered = regexp.MustCompile(`(?:^|[-_])[a-z]*([0-9]+)$`)
+	// generated matches the five random characters that end the name of a
+	// Kubernetes Deployment's pod. A last digit there is no ordinal.
+	generated = regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz][bcdfghjklmnpqrstvwxz24-9]{4}$`)
+)
 
 // FromHostname derives a worker ID from a name such as [os.Hostname] returns:
 // the number that ends its first label, as a StatefulSet's pods have, or else a
@@ -32,7 +36,7 @@ func FromHostname(l atomicgen.Layout, name string) (int, error) {
 	}
 	label, _, _ := strings.Cut(name, ".")
 	match := numbered.FindStringSubmatch(label)
-	if match == nil {
+	if match == nil || generated.MatchString(label) {
 		sum := sha256.Sum256([]byte(name))
 		return lowBits(l, sum[:8]), nil
 	}

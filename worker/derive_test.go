@@ -11,7 +11,7 @@ import (
 // A host's worker ID must not change with an upgrade.
 func TestFromHostname(t *testing.T) {
 	for name, want := range map[string]int{
-		"orders-0": 0, "orders-1023": 1023, "Web03.example.com": 3, "db-7.db.ns9.svc.": 7, "12": 12,
+		"orders-0": 0, "orders-1023": 1023, "Web03.example.com": 3, "db-7.db.ns9.svc.": 7, "12": 12, "prod-web03": 3, "api-7d9f8b6c5-bcdf7": 914,
 		"laptop": 823, "LAPTOP": 823, "api-7d9f8b6c5-x2k47": 291, "3f4a9c812345": 945,
 	} {
 		if got, err := FromHostname(atomicgen.Snowflake, name); got != want || err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/internal/errs"
 )
 
 // Match these with [errors.Is]. Bad arguments match the errors of package atomicgen.
@@ -26,18 +27,7 @@ var (
 	ErrNoAddress = errors.New("worker: this machine has no global unicast IP address")
 )
 
-// A detailedError matches a sentinel and has a message of its own.
-type detailedError struct {
-	kind error
-	text string
-}
-
-func (e *detailedError) Error() string { return e.text }
-func (e *detailedError) Unwrap() error { return e.kind }
-
-func errorf(kind error, format string, args ...any) error {
-	return &detailedError{kind, "worker: " + fmt.Sprintf(format, args...)}
-}
+var errorf = errs.Prefix("worker").Errorf
 
 func storeError(err error) error { return fmt.Errorf("%w: %w", ErrStore, err) }
 

@@ -45,15 +45,21 @@ func privateLayout(workerBits int) atomicgen.Layout {
 	return must(atomicgen.ParseLayout(fmt.Sprintf("time=42,worker=%d,seq=8,epoch=%d", workerBits, 9e11+uniqueEpoch.Add(1))))
 }
 
-var processes atomic.Int64
+// processes counts each layout's holders, which must fit its widened worker field.
+var processes = struct {
+	sync.Mutex
+	of map[atomicgen.Layout]int
+}{of: map[atomicgen.Layout]int{}}
 
 // separateProcess hides a holder from the root package's in-process guard,
 // which would otherwise prevent the very duplicates that these tests look for.
 // Its IDs have the true worker in the low 4 bits of a wider field.
 func separateProcess(checkCeiling bool) Option {
-	process := int(processes.Add(1))
 	return func(c *config) {
-		wide := widen(c.layout)
+		processes.Lock()
+		defer processes.Unlock()
+		processes.of[c.layout]++
+		process, wide := processes.of[c.layout], widen(c.layout)
 		c.build = func(worker int, floor, ceiling time.Time, opts []atomicgen.Option) (*atomicgen.Generator, error) {
 			if !checkCeiling {
 				ceiling = wide.Expiry()

@@ -3,10 +3,12 @@ package worker
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/internal/serial"
 )
 
 // A slot is one of a lease's worker IDs.
@@ -28,9 +30,11 @@ type keeper struct {
 	lease *Lease
 	slots []slot
 	// draft is the next view.
-	draft  view
-	lapsed bool          // the last event said so
-	told   chan struct{} // closed when the last callback has returned
+	draft     view
+	lapsed    bool // the last event said so
+	callbacks serial.Queue
+	turn      int  // the slot that the next round starts with
+	unsure    bool // a claim may have landed unseen
 }
 
 // idTime is the time that the slot's next ID would have.
@@ -52,10 +56,17 @@ func (s *slot) lastUsed() time.Time {
 
 // claim finds a worker ID for a slot that has none or has lost its own.
 func (k *keeper) claim(ctx context.Context, s *slot) error {
+	// What lost swaps have shown, which a stale survey must not hide again.
+	learnt := map[int]record{}
 	for {
 		records, err := k.survey(ctx)
 		if err != nil {
 			return err
+		}
+		for worker, r := range learnt {
+			if r.raw == nil || r.Revision > records[worker].Revision {
+				records[worker] = r
+			}
 		}
 		var refusal error
 		raced, tried := false, map[int]bool{}
@@ -67,9 +78,10 @@ func (k *keeper) claim(ctx context.Context, s *slot) error {
 			started := k.clock.Monotonic()
 			r, won, err := k.take(ctx, prev, Held, s.idTime(k.clock))
 			if err != nil {
+				k.unsure = true
 				return err
 			}
-			if !won {
+			if learnt[r.Worker] = r; !won {
 				if raced = true; r.Holder == k.id {
 					break // a delayed claim of ours has landed, and the next survey shows it
 				}
@@ -79,6 +91,7 @@ func (k *keeper) claim(ctx context.Context, s *slot) error {
 				return nil
 			}
 			_ = k.update(ctx, &r, Released, r.Floor) // it is free after the TTL anyway
+			learnt[r.Worker] = r
 			if !errors.Is(refusal, atomicgen.ErrWorkerInUse) {
 				return refusal
 			}
@@ -135,13 +148,11 @@ func (k *keeper) due(s *slot) bool {
 // tend renews a slot, or replaces its worker ID if that was taken.
 func (k *keeper) tend(ctx context.Context, s *slot) error {
 	if !s.lost {
-		// s.record changes only on success. Until then it is what the
-		// generator has, and the swap from it finds any write of ours since.
-		r, started := s.record, k.clock.Monotonic()
-		err := k.update(ctx, &r, Held, later(r.Ceiling, s.idTime(k.clock).Add(k.ttl)))
-		if err == nil {
-			s.record, s.renewed = r, started
-			s.gen.RaiseCeiling(r.Ceiling)
+		started := k.clock.Monotonic()
+		err := k.update(ctx, &s.record, Held, later(s.record.Ceiling, s.idTime(k.clock).Add(k.ttl)))
+		// Even a failed update may have found an earlier renewal of ours.
+		if s.gen.RaiseCeiling(s.record.Ceiling); err == nil {
+			s.renewed = started
 			k.draft.renewals++
 		}
 		if !errors.Is(err, errTaken) {
@@ -189,34 +200,49 @@ func (k *keeper) run(ctx context.Context) {
 func (k *keeper) round(ctx context.Context) bool {
 	var failure error
 	tended := false
-	for i := range k.slots {
-		if s := &k.slots[i]; k.due(s) {
-			tended = true
-			if err := k.tend(ctx, s); ctx.Err() != nil {
-				return false
-			} else if err != nil {
-				failure = err
-				k.draft.failures++
-			}
+	for range k.slots {
+		s := &k.slots[k.turn]
+		if k.turn = (k.turn + 1) % len(k.slots); !k.due(s) {
+			continue
+		}
+		tended = true
+		err := k.tend(ctx, s)
+		if ctx.Err() != nil {
+			return false
+		}
+		if err != nil {
+			failure = err
+			k.draft.failures++
+		}
+		if errors.Is(err, ErrStore) {
+			break // the rest would each wait for a timeout too
 		}
 	}
-	wasWell := k.draft.err == nil
-	if !tended && wasWell {
-		return true
+	if tended || k.draft.err != nil {
+		k.conclude(failure)
 	}
+	return failure == nil
+}
+
+// conclude publishes the outcome of a round, and reports what has changed.
+func (k *keeper) conclude(failure error) {
+	// The old view shows a lapse that this round has just cured, as after a pause.
+	old := k.lease.view.Load()
+	hadLapsed := old.remaining(k.clock) <= 0
 	k.draft.err = failure
-	lapsed := k.publish().remaining(k.clock) <= 0 && failure != nil
-	if failure != nil && wasWell {
+	stillLapsed := k.publish().remaining(k.clock) <= 0
+
+	if failure != nil && old.err == nil {
 		k.report(Event{Kind: EventFailing, Worker: -1, Err: failure})
 	}
-	if lapsed && !k.lapsed {
+	if (hadLapsed || stillLapsed) && !k.lapsed {
+		k.lapsed = true
 		k.report(Event{Kind: EventLapsed, Worker: -1, Err: failure})
 	}
-	if failure == nil && !wasWell {
+	if failure == nil && !stillLapsed && (old.err != nil || k.lapsed) {
+		k.lapsed = false
 		k.report(Event{Kind: EventRecovered, Worker: -1})
 	}
-	k.lapsed = lapsed
-	return failure == nil
 }
 
 // release seals every generator and only then lowers the ceilings, so that no
@@ -235,13 +261,33 @@ func (k *keeper) release(ctx context.Context) (released []int, err error) {
 		if _, used := s.gen.Last(); used {
 			ceiling = s.lastUsed()
 		}
-		if failed := k.update(ctx, &s.record, Released, ceiling); failed == nil {
+		switch failed := k.update(ctx, &s.record, Released, ceiling); {
+		case failed == nil:
 			released = append(released, s.record.Worker)
-		} else if !errors.Is(failed, errTaken) {
+		case errors.Is(failed, ErrStore):
+			return released, failed
+		case !errors.Is(failed, errTaken):
 			err = failed
 		}
 	}
 	return released, err
+}
+
+// abandon gives back what a failed Acquire has claimed, knowingly or not. It
+// has issued nothing. Whatever a second does not suffice for frees by itself.
+func (k *keeper) abandon(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if _, err := k.release(ctx); err != nil || !k.unsure {
+		return
+	}
+	k.unsure = false
+	records, _ := k.survey(ctx)
+	for _, worker := range slices.Sorted(maps.Keys(records)) {
+		if r := records[worker]; r.Holder == k.id && r.State == Held {
+			_ = k.update(ctx, &r, Released, r.Floor)
+		}
+	}
 }
 
 // publish makes the draft, with the slots as they are, the view that callers see.

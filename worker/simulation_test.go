@@ -61,7 +61,7 @@ type process struct {
 	skewedClock
 	id          int
 	pausedUntil atomic.Int64
-	dead        atomic.Bool
+	dead, calm  atomic.Bool
 }
 
 func upTo(r *rand.Rand, d time.Duration) time.Duration { return time.Duration(r.Int64N(int64(d) + 1)) }
@@ -82,7 +82,8 @@ func (p *process) Wall() time.Time {
 // simLink has its own random numbers: one goroutine at a time calls it.
 type simLink struct {
 	*process
-	r *rand.Rand
+	r        *rand.Rand
+	lastList *map[string][]byte
 }
 
 func (l simLink) call(apply func()) error {
@@ -90,16 +91,21 @@ func (l simLink) call(apply func()) error {
 	time.Sleep(1 + upTo(l.r, 30*time.Millisecond))
 	fate := l.r.Float64() / l.loss
 	switch {
+	case l.calm.Load():
+		fate = 2
 	case l.dead.Load() || fate < 0.4:
 		return errDown
-	case fate < 0.6:
-		delay := upTo(l.r, 2*simTTL)
+	case fate < 0.7: // delayed, or else sent twice
+		delay := simTTL/10 + upTo(l.r, 2*simTTL)
 		l.locked(func() { l.tally.lateWrites++ })
 		l.running.Go(func() {
 			time.Sleep(delay)
 			apply()
 		})
-		return errDown
+		if fate < 0.6 {
+			return errDown
+		}
+		fate = 2
 	}
 	apply()
 	if time.Sleep(1 + upTo(l.r, 30*time.Millisecond)); fate < 1 {
@@ -114,7 +120,10 @@ func (l simLink) List(ctx context.Context, namespace string) (map[string][]byte,
 	if err := l.call(func() { *values, _ = l.store.List(ctx, namespace) }); err != nil {
 		return nil, err
 	}
-	return *values, nil
+	if *l.lastList == nil || l.r.IntN(3) > 0 { // or else a lagging replica answers
+		*l.lastList = *values
+	}
+	return *l.lastList, nil
 }
 
 func (l simLink) Swap(ctx context.Context, namespace, key string, prev, next []byte) ([]byte, error) {
@@ -131,7 +140,7 @@ func (w *world) live(r *rand.Rand, id int) {
 	p.step(upTo(r, 2*w.skew) - w.skew)
 	fork := func() *rand.Rand { return rand.New(rand.NewPCG(r.Uint64(), 0)) }
 	size, choices := 1+r.IntN(5)/4*min(w.workers-1, 1), fork()
-	lease, err := Acquire(context.Background(), simLink{p, fork()}, simLayout,
+	lease, err := Acquire(context.Background(), simLink{p, fork(), new(map[string][]byte)}, simLayout,
 		quiet, separateProcess(w.checkCeiling), WithClock(p), WithTTL(simTTL), WithRange(0, w.workers-1), WithPool(size),
 		WithGenerator(atomicgen.WithBorrow(time.Duration(r.IntN(2)/size)*2*simTTL)), func(c *config) { c.random = choices })
 	if err != nil {
@@ -141,25 +150,32 @@ func (w *world) live(r *rand.Rand, id int) {
 
 	// Calls go on while Close runs, as a server's requests would.
 	closed := make(chan struct{})
-	life, crash := upTo(r, simLength/2), r.IntN(3) == 0
+	life, crash, mustRecover := upTo(r, simLength/2), r.IntN(3) == 0, r.IntN(4) == 0
 	w.running.Go(func() {
 		defer close(closed)
 		time.Sleep(life)
+		if mustRecover {
+			w.checkRecovery(p, lease)
+		}
 		p.dead.Store(crash)
 		w.expect(p, lease.Close(), nil, ErrStore)
 	})
 	var last atomicgen.Parts
 	for !errors.Is(err, atomicgen.ErrClosed) {
 		time.Sleep(1 + upTo(r, 120*time.Millisecond))
-		switch r.IntN(40) {
-		case 0:
+		switch fate := r.IntN(40); {
+		case p.calm.Load():
+		case fate == 0:
 			p.step(upTo(r, 2*w.skew) - w.skew)
-		case 1:
+		case fate == 1:
 			w.locked(func() { w.tally.pauses++ })
 			p.pausedUntil.Store(time.Now().Add(upTo(r, 3*simTTL)).UnixNano())
 		}
 		// A pool chooses a worker by stack address, which no seed fixes. Taking
 		// all that it has makes the outcome the same whichever it starts with.
+		if size > 1 {
+			p.stall()
+		}
 		for more := true; more; more = size > 1 && err == nil {
 			var id atomicgen.ID
 			if id, err = lease.TryNext(); err == nil {
@@ -176,6 +192,19 @@ func (w *world) live(r *rand.Rand, id int) {
 		w.tally.acquired++
 		w.tally.reassigned += int(lease.Status().Reassignments)
 	})
+}
+
+// checkRecovery ends a process's faults. Its lease must then renew, or have no
+// worker ID to move to.
+func (w *world) checkRecovery(p *process, lease *Lease) {
+	p.calm.Store(true)
+	defer p.calm.Store(false)
+	p.stall()
+	before := lease.Status()
+	time.Sleep(simTTL)
+	if s := lease.Status(); s.Renewals+s.Reassignments == before.Renewals+before.Reassignments && !errors.Is(s.Err, ErrAllHeld) {
+		w.expect(p, fmt.Errorf("no recovery: %+v", s))
+	}
 }
 
 func rises(a, b atomicgen.Parts) bool {

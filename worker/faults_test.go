@@ -1,0 +1,130 @@
+package worker
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/atomicgen/atomicgen"
+)
+
+// faulty replaces a store's swaps, and its listing if one is set.
+type faulty struct {
+	Store
+	stale map[string][]byte
+	swap  func(ctx context.Context, apply func() ([]byte, error)) ([]byte, error)
+}
+
+func (f faulty) List(ctx context.Context, namespace string) (map[string][]byte, error) {
+	if f.stale != nil {
+		return f.stale, nil
+	}
+	return f.Store.List(ctx, namespace)
+}
+
+func (f faulty) Swap(ctx context.Context, namespace, key string, prev, next []byte) ([]byte, error) {
+	apply := func() ([]byte, error) { return f.Store.Swap(ctx, namespace, key, prev, next) }
+	if f.swap == nil || key == layoutKey {
+		return apply()
+	}
+	return f.swap(ctx, apply)
+}
+
+func TestFastClockSpoilsOneWorker(t *testing.T) {
+	inFleet(t, 3, func(f fleet) {
+		healthy, fast := f.join(), &skewedClock{}
+		fast.step(48 * time.Hour)
+		for range 40 {
+			for _, opt := range []Option{WithClock(fast), WithClock(&skewedClock{})} {
+				m := f.join(opt)
+				m.next()
+				wantError(f.T, m.Close(), nil)
+				time.Sleep(time.Second)
+			}
+		}
+		if n := healthy.Status().Reassignments; n > 1 {
+			f.Errorf("a live holder was unseated %d times", n)
+		}
+	})
+}
+
+func TestStaleListIsNotRetriedForEver(t *testing.T) {
+	inFleet(t, 3, func(f fleet) {
+		f.join(WithWorker(0))
+		_, err := Acquire(f.Context(), faulty{Store: f.store, stale: map[string][]byte{}}, f.layout, WithWorker(0))
+		if wantError(f.T, err, ErrAllHeld); f.store.swaps.Load() != 2 {
+			f.Errorf("%d swaps", f.store.swaps.Load())
+		}
+	})
+}
+
+func TestSilentStoreCostsOneTimeout(t *testing.T) {
+	inFleet(t, 4, func(f fleet) {
+		var silent atomic.Bool
+		lease := must(Acquire(f.Context(), faulty{Store: f.store, swap: func(ctx context.Context, apply func() ([]byte, error)) ([]byte, error) {
+			if silent.Load() {
+				<-ctx.Done()
+				return nil, ctx.Err()
+			}
+			return apply()
+		}}, f.layout, quiet, WithPool(16), WithClock(&skewedClock{})))
+		silent.Store(true)
+		time.Sleep(7 * time.Second)
+		wantError(f.T, lease.Status().Err, ErrStore)
+		start := time.Now()
+		if wantError(f.T, lease.Close(), ErrStore); time.Since(start) != 3*time.Second {
+			f.Errorf("Close took %s", time.Since(start))
+		}
+	})
+}
+
+func TestEveryOtherReplyLost(t *testing.T) {
+	inFleet(t, 4, func(f fleet) {
+		var swaps atomic.Int64
+		lease := must(Acquire(f.Context(), faulty{Store: f.store, swap: func(_ context.Context, apply func() ([]byte, error)) ([]byte, error) {
+			if current, err := apply(); swaps.Add(1)%2 == 1 {
+				return current, err
+			}
+			return nil, errDown
+		}}, f.layout, quiet, WithClock(&skewedClock{})))
+		defer lease.Close()
+		for range 60 {
+			time.Sleep(time.Second)
+			must(lease.Next())
+		}
+	})
+}
+
+func TestLapseWithoutAnErrorIsReported(t *testing.T) {
+	inFleet(t, 4, func(f fleet) {
+		m := f.join()
+		m.clock.step(time.Minute) // as a resume does
+		time.Sleep(time.Second)
+		m.wantEvents(EventAcquired, EventLapsed, EventRecovered)
+	})
+}
+
+func TestCancelledAcquireGivesItsClaimBack(t *testing.T) {
+	inFleet(t, 4, func(f fleet) {
+		ctx, cancel := context.WithCancel(f.Context())
+		defer cancel()
+		_, err := Acquire(ctx, faulty{Store: f.store, swap: func(ctx context.Context, apply func() ([]byte, error)) ([]byte, error) {
+			current, _ := apply()
+			cancel()
+			return current, ctx.Err()
+		}}, f.layout, WithWorker(2))
+		wantError(f.T, err, context.Canceled)
+		f.join(WithWorker(2))
+	})
+}
+
+func TestExpiredLayoutUnseatsNobody(t *testing.T) {
+	inFleet(t, 4, func(f fleet) {
+		late := &skewedClock{}
+		late.step(200 * 365 * 24 * time.Hour)
+		if wantError(f.T, errOf(f.try(f.Context(), WithClock(late))), atomicgen.ErrExpired); f.store.calls.Load() != 0 {
+			f.Error("it reached the store")
+		}
+	})
+}
