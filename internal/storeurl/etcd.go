@@ -1,0 +1,100 @@
+//go:build !wasm
+
+package storeurl
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"time"
+
+	"github.com/atomicgen/atomicgen/store/etcdstore"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.uber.org/zap"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/grpclog"
+)
+
+// gRPC's logger is global, and may only be set before its first use.
+func init() { grpclog.SetLoggerV2(grpclog.NewLoggerV2(io.Discard, io.Discard, io.Discard)) }
+
+func openEtcd(ctx context.Context, u *serverURL) (*Opened, error) {
+	config, err := etcdConfig(u)
+	if err != nil {
+		return nil, err
+	}
+	prefix := etcdstore.DefaultPrefix
+	if u.query.Has("prefix") {
+		if prefix = u.query.Get("prefix"); prefix == "" {
+			return nil, badURL("prefix is empty")
+		}
+	}
+
+	// The client keeps its context for life, so ctx may end it only for now.
+	life, end := context.WithCancel(context.Background())
+	config.Context = life
+	detach := context.AfterFunc(ctx, end)
+	client, err := clientv3.New(config)
+	if detach(); err != nil {
+		end()
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	opened := &Opened{Store: etcdstore.New(client, etcdstore.WithPrefix(prefix)), close: func() error {
+		defer end()
+		return client.Close()
+	}}
+	return opened.checked(ctx, config.DialTimeout, func(ctx context.Context) error {
+		_, err := client.Get(ctx, prefix)
+		return err
+	})
+}
+
+func etcdConfig(u *serverURL) (config clientv3.Config, err error) {
+	if err := u.allow("ca", "cert", "key", "prefix", "dial_timeout"); err != nil {
+		return config, err
+	}
+	if len(u.hosts) == 0 {
+		return config, badURL("it names no host")
+	}
+	if u.path != "" && u.path != "/" {
+		return config, badURL("etcd takes no path; a key prefix is ?prefix=")
+	}
+	// gRPC's own pause between attempts grows to two minutes, many leases long.
+	reconnect := backoff.DefaultConfig
+	reconnect.BaseDelay, reconnect.MaxDelay = 100*time.Millisecond, time.Second
+	config = clientv3.Config{
+		Logger:      zap.NewNop(),
+		DialTimeout: connectTimeout,
+		// Pings find a member that has gone silent. This is gRPC's shortest period.
+		DialKeepAliveTime:    10 * time.Second,
+		DialKeepAliveTimeout: connectTimeout,
+	}
+	if u.query.Has("dial_timeout") {
+		if config.DialTimeout, err = time.ParseDuration(u.query.Get("dial_timeout")); err != nil || config.DialTimeout <= 0 {
+			return config, badURL("dial_timeout must be a positive duration, such as 10s")
+		}
+	}
+	config.DialOptions = []grpc.DialOption{
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: config.DialTimeout}),
+		grpc.WithReturnConnectionError(), // or a bad certificate would read as a timeout
+	}
+	if u.user != nil {
+		config.Username = u.user.Username()
+		config.Password, _ = u.user.Password()
+		if config.Username == "" || config.Password == "" { // the client would ignore the other
+			return config, badURL("etcd needs both a user and a password, or neither")
+		}
+	}
+	if config.TLS, err = u.takeTLS("etcds"); err != nil {
+		return config, err
+	}
+	transport := "http://"
+	if config.TLS != nil {
+		transport = "https://"
+	}
+	for _, addr := range u.addrs("2379") {
+		config.Endpoints = append(config.Endpoints, transport+addr)
+	}
+	return config, nil
+}

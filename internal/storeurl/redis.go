@@ -1,0 +1,144 @@
+package storeurl
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/atomicgen/atomicgen/store/redisstore"
+)
+
+var redisParameters = strings.Fields(`
+	ca cert key cluster accept_data_loss
+	db addr protocol client_name max_retries min_retry_backoff max_retry_backoff max_redirects
+	dial_timeout read_timeout write_timeout read_only route_by_latency route_randomly
+	pool_fifo pool_size pool_timeout min_idle_conns max_idle_conns max_active_conns
+	conn_max_idle_time conn_max_lifetime idle_timeout max_conn_age`)
+
+type silentLogger struct{}
+
+func (silentLogger) Printf(context.Context, string, ...any) {}
+
+// go-redis's logger is global, and setting it later would race with its use.
+func init() { redis.SetLogger(silentLogger{}) }
+
+func openRedis(ctx context.Context, u *serverURL) (*Opened, error) {
+	if err := u.allow(redisParameters...); err != nil {
+		return nil, err
+	}
+	if len(u.hosts) == 0 {
+		return nil, badURL("it names no host")
+	}
+	if strings.HasPrefix(u.query.Get("pool_size"), "-") { // the pool would panic
+		return nil, badURL("pool_size is negative")
+	}
+	cluster, err := u.takeBool("cluster")
+	if err != nil {
+		return nil, err
+	}
+	acceptLoss, err := u.takeBool("accept_data_loss")
+	if err != nil {
+		return nil, err
+	}
+	security, err := u.takeTLS("rediss")
+	if err != nil {
+		return nil, err
+	}
+	newClient := newRedisClient
+	if cluster {
+		newClient = newRedisCluster
+	}
+	client, timeout, err := newClient(u, security)
+	if err != nil {
+		return nil, err
+	}
+	opened := &Opened{Redis: client, close: client.Close}
+	if acceptLoss {
+		opened.RedisOptions = []redisstore.Option{redisstore.AcceptDataLoss()}
+	}
+	opened.Store = redisstore.New(client, opened.RedisOptions...)
+	return opened.checked(ctx, timeout, func(ctx context.Context) error { return pingRedis(ctx, client) })
+}
+
+func newRedisClient(u *serverURL, security *tls.Config) (redis.UniversalClient, time.Duration, error) {
+	if len(u.hosts) > 1 || u.query.Has("addr") {
+		return nil, 0, badURL("several hosts need cluster=true")
+	}
+	options, err := redis.ParseURL(redisURL(u))
+	if err != nil {
+		return nil, 0, badURL(err.Error())
+	}
+	timeout := orConnectTimeout(options.DialTimeout)
+	options.Username, options.Password = credentials(u)
+	options.ContextTimeoutEnabled, options.Dialer = true, redisDialer(timeout, security)
+	return redis.NewClient(options), timeout, nil
+}
+
+func newRedisCluster(u *serverURL, security *tls.Config) (redis.UniversalClient, time.Duration, error) {
+	if database := strings.Trim(u.path, "/"); database != "" && database != "0" {
+		return nil, 0, badURL("a cluster has only database 0")
+	}
+	more, err := parseHosts(u.query["addr"])
+	if err != nil {
+		return nil, 0, err
+	}
+	u.query.Del("addr")
+	u.hosts = append(u.hosts, more...)
+	options, err := redis.ParseClusterURL(redisURL(u))
+	if err != nil {
+		return nil, 0, badURL(err.Error())
+	}
+	timeout := orConnectTimeout(options.DialTimeout)
+	options.Addrs = u.addrs("6379")
+	options.Username, options.Password = credentials(u)
+	options.ContextTimeoutEnabled, options.Dialer = true, redisDialer(timeout, security)
+	return redis.NewClusterClient(options), timeout, nil
+}
+
+// redisURL is what go-redis parses. It has no credentials for an error to quote.
+func redisURL(u *serverURL) string {
+	return (&url.URL{Scheme: "redis", Host: u.hosts[0].addr("6379"), Path: u.path, RawQuery: u.query.Encode()}).String()
+}
+
+func credentials(u *serverURL) (user, password string) {
+	password, _ = u.user.Password()
+	return u.user.Username(), password
+}
+
+func orConnectTimeout(timeout time.Duration) time.Duration {
+	if timeout <= 0 {
+		return connectTimeout
+	}
+	return timeout
+}
+
+// redisDialer replaces go-redis's, which ignores the context under TLS and
+// checks every node of a cluster against the first one's name.
+func redisDialer(timeout time.Duration, security *tls.Config) func(context.Context, string, string) (net.Conn, error) {
+	plain := &net.Dialer{Timeout: timeout}
+	if security == nil {
+		return plain.DialContext
+	}
+	return (&tls.Dialer{NetDialer: plain, Config: security}).DialContext
+}
+
+func pingRedis(ctx context.Context, client redis.UniversalClient) error {
+	err := client.Ping(ctx).Err()
+	if err == nil {
+		return nil
+	}
+	// An ACL that allows only what the store needs refuses PING, after login.
+	if strings.HasPrefix(err.Error(), "NOPERM") && strings.Contains(err.Error(), "'ping'") {
+		return nil
+	}
+	// A server without AUTH quotes the arguments that it was sent.
+	if message, _, quotes := strings.Cut(err.Error(), ", with args beginning with"); quotes {
+		return errors.New(message)
+	}
+	return err
+}

@@ -1,0 +1,154 @@
+//go:build !wasm
+
+package storeurl
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/atomicgen/atomicgen/internal/testenv"
+	"github.com/atomicgen/atomicgen/store/redisstore"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.uber.org/zap"
+)
+
+// tlsParameters trusts the authority ca, and presents the client's certificate.
+func tlsParameters(ca string, certs testenv.CertFiles) string {
+	return "?ca=" + ca + "&cert=" + certs.ClientCert + "&key=" + certs.ClientKey
+}
+
+func TestEtcdTLS(t *testing.T) {
+	t.Parallel()
+	certs := testenv.Certs(t)
+	name := "etcds://" + testenv.StartEtcdTLS(t, certs).Members[0].Addr
+	mustOpen(t, name+tlsParameters(certs.CA, certs), name)
+	wantRefused(t, map[string]string{
+		name + tlsParameters(testenv.Certs(t).CA, certs): "unknown authority",
+		name + "?ca=" + certs.CA:                         name,
+	})
+}
+
+func TestEtcdCredentials(t *testing.T) {
+	t.Parallel()
+	addr := testenv.StartEtcd(t, 1, "--bcrypt-cost=4").Members[0].Addr
+	admin, err := clientv3.New(clientv3.Config{Endpoints: []string{addr}, Logger: zap.NewNop()})
+	testenv.Check(t, err)
+	defer admin.Close()
+	ctx := t.Context()
+	for _, name := range []string{"root", "app"} {
+		_, userErr := admin.UserAdd(ctx, name, password)
+		_, roleErr := admin.RoleAdd(ctx, name)
+		_, grantErr := admin.UserGrantRole(ctx, name, name)
+		testenv.Check(t, errors.Join(userErr, roleErr, grantErr))
+	}
+	_, err = admin.RoleGrantPermission(ctx, "app", "ids/", "ids0", clientv3.PermissionType(clientv3.PermReadWrite))
+	testenv.Check(t, err)
+	_, err = admin.AuthEnable(ctx)
+	testenv.Check(t, err)
+
+	place := testenv.FreeAddr(t) + "," + addr + "?prefix=ids/" // the first member is down
+	mustOpen(t, "etcd://app:"+escaped+"@"+place, "etcd://"+place)
+	wantRefused(t, map[string]string{
+		"etcd://app:hunter@" + place:         "authentication failed",
+		"etcd://" + place:                    "user name is empty",
+		"etcd://app:" + escaped + "@" + addr: "permission denied",
+	})
+}
+
+func TestPostgres(t *testing.T) {
+	t.Parallel()
+	certs := testenv.Certs(t)
+	sockets := filepath.Dir(certs.CA) // the server's user can write there
+	server := testenv.StartPostgres(t, "ssl=on", "ssl_cert_file="+certs.ServerCert, "ssl_key_file="+certs.ServerKey,
+		"ssl_ca_file="+certs.CA, "unix_socket_directories="+sockets)
+	place := server.Addr + "/postgres"
+	admin := mustOpen(t, server.URL(), "postgres://"+place)
+	_, err := admin.Postgres.Exec(t.Context(), "CREATE ROLE app SUPERUSER LOGIN PASSWORD '"+password+"'")
+	testenv.Check(t, err)
+
+	verify := "?sslmode=verify-full&sslcert=" + certs.ClientCert + "&sslkey=" + certs.ClientKey + "&sslrootcert="
+	secure := mustOpen(t, "postgresql://app:"+escaped+"@"+place+verify+certs.CA, "postgresql://"+place)
+	var client string
+	err = secure.Postgres.QueryRow(t.Context(), "SELECT client_dn FROM pg_stat_ssl WHERE pid = pg_backend_pid()").Scan(&client)
+	if err != nil || client != "/CN=test" {
+		t.Errorf("the server saw the certificate %q, %v", client, err)
+	}
+	second := "postgres://" + testenv.FreeAddr(t) + "," + place
+	mustOpen(t, second+"?user=app&password="+escaped, second)
+	socket := "postgres:///postgres?host=" + sockets + "&port=" + server.Port()
+	mustOpen(t, socket+"&user=app&password="+escaped, socket)
+	wantRefused(t, map[string]string{
+		"postgres://app:hunter@swordfish@" + place:                               "authentication failed",
+		"postgres://" + place + "?user=app&password=hunter":                      "authentication failed",
+		"postgres://app:" + escaped + "@" + place + verify + testenv.Certs(t).CA: "unknown authority",
+	})
+}
+
+func TestRedisTLSAndCredentials(t *testing.T) {
+	t.Parallel()
+	certs, addr := testenv.Certs(t), testenv.FreeAddr(t)
+	_, port, _ := net.SplitHostPort(addr)
+	server := testenv.StartRedis(t, "--requirepass", password, "--tls-port", port,
+		"--tls-cert-file", certs.ServerCert, "--tls-key-file", certs.ServerKey, "--tls-ca-cert-file", certs.CA)
+	login := "rediss://:" + escaped + "@" + addr
+	admin := mustOpen(t, login+"/2"+tlsParameters(certs.CA, certs)+"&pool_size=3", "rediss://"+addr+"/2")
+	if o := admin.Redis.(*redis.Client).Options(); o.DB != 2 || o.PoolSize != 3 || !o.ContextTimeoutEnabled {
+		t.Errorf("options = %+v", o)
+	}
+	testenv.Check(t, admin.Redis.Do(t.Context(), "ACL", "SETUSER", "app", "on", ">swordfish",
+		"~atomicgen:*", "+eval", "+hget", "+hgetall", "+hset", "+hdel", "+config|get").Err())
+	mustOpen(t, "redis://app:swordfish@"+server.Addr, "redis://"+server.Addr)
+
+	noLogin := testenv.StartRedis(t, "--rename-command", "AUTH", "", "--rename-command", "HELLO", "")
+	wantRefused(t, map[string]string{
+		"redis://:hunter@" + server.Addr:                  "WRONGPASS",
+		"redis://" + server.Addr:                          "NOAUTH",
+		"redis://:hunter@" + noLogin.Addr:                 "unknown command",
+		login + tlsParameters(testenv.Certs(t).CA, certs): "unknown authority",
+		login + "?ca=" + certs.CA:                         addr,
+	})
+}
+
+func TestRedisAcceptDataLoss(t *testing.T) {
+	t.Parallel()
+	name := testenv.StartRedis(t, "--appendonly", "no").URL()
+	if got := mustOpen(t, name+"?accept_data_loss=true", name).RedisOptions; len(got) != 1 {
+		t.Errorf("%d options", len(got))
+	}
+	for _, rawURL := range []string{name, name + "?accept_data_loss=false"} {
+		opened, err := Open(t.Context(), rawURL)
+		testenv.Check(t, err)
+		if _, err := opened.Store.List(t.Context(), "n"); !errors.Is(err, redisstore.ErrUnsafeServer) {
+			t.Errorf("List on %s = %v", rawURL, err)
+		}
+		testenv.Check(t, opened.Close())
+	}
+}
+
+func TestRedisCluster(t *testing.T) {
+	t.Parallel()
+	_, busPort, _ := net.SplitHostPort(testenv.FreeAddr(t))
+	server := testenv.StartRedis(t, "--requirepass", password,
+		"--cluster-enabled", "yes", "--cluster-port", busPort, "--cluster-announce-ip", "127.0.0.1")
+	admin := redis.NewClient(&redis.Options{Addr: server.Addr, Password: password})
+	defer admin.Close()
+	testenv.Check(t, admin.Do(t.Context(), "CLUSTER", "ADDSLOTSRANGE", 0, 16383).Err())
+	testenv.Eventually(t, func() error {
+		if info := admin.ClusterInfo(t.Context()).Val(); !strings.Contains(info, "cluster_state:ok") {
+			return fmt.Errorf("cluster: %s", info)
+		}
+		return nil
+	})
+	down := testenv.FreeAddr(t)
+	for rest, name := range map[string]string{"," + server.Addr + "?": "," + server.Addr, "?addr=" + server.Addr + "&": ""} {
+		opened := mustOpen(t, "redis://:"+escaped+"@"+down+rest+"cluster=true", "redis://"+down+name)
+		if client, ok := opened.Redis.(*redis.ClusterClient); !ok || !client.Options().ContextTimeoutEnabled {
+			t.Errorf("the client is a %T, or ignores deadlines", opened.Redis)
+		}
+	}
+}

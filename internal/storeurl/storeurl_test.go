@@ -1,0 +1,185 @@
+package storeurl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/atomicgen/atomicgen/internal/testenv"
+)
+
+// password has every character that breaks a URL, between two telltales.
+const password = "hunter/#?@%&:= +swordfish"
+
+var escaped = strings.ReplaceAll(url.QueryEscape(password), "+", "%20")
+
+func wantNoSecret(t *testing.T, text string) {
+	t.Helper()
+	for _, secret := range []string{"hunter", "swordfish", "54321", testenv.Password} {
+		if strings.Contains(text, secret) {
+			t.Errorf("a password shows in: %s", text)
+		}
+	}
+}
+
+// mustOpen also checks that the store works, after Open's context has ended.
+func mustOpen(t *testing.T, rawURL, wantName string) *Opened {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	opened, err := Open(ctx, rawURL)
+	cancel()
+	testenv.Check(t, err)
+	t.Cleanup(func() { testenv.Check(t, opened.Close()) })
+	if opened.Name != wantName {
+		t.Errorf("Name = %q, want %q", opened.Name, wantName)
+	}
+	if got, err := opened.Store.Swap(t.Context(), "n", "k", nil, []byte("v")); err != nil || string(got) != "v" {
+		t.Fatalf("Swap on %s = %q, %v", wantName, got, err)
+	}
+	return opened
+}
+
+// wantRefused opens URLs all at once, as some wait out a timeout. Each must
+// fail to connect, with an error that has the given text.
+func wantRefused(t *testing.T, causes map[string]string) {
+	t.Helper()
+	var wg sync.WaitGroup
+	for rawURL, cause := range causes {
+		wg.Go(func() {
+			_, err := Open(t.Context(), rawURL)
+			if err == nil || errors.Is(err, ErrBadURL) || !strings.Contains(err.Error(), cause) {
+				t.Errorf("Open(%q) = %v, want a failure to connect with %q", rawURL, err, cause)
+			}
+			wantNoSecret(t, fmt.Sprint(err))
+		})
+	}
+	wg.Wait()
+}
+
+func TestFile(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "a b@c")
+	name := "file:///" + strings.TrimPrefix(filepath.ToSlash(filepath.Dir(dir)), "/") + "/a%20b@c"
+	mustOpen(t, name, name)
+	opened, err := OpenDir(dir)
+	testenv.Check(t, err)
+	if values, err := opened.Store.List(t.Context(), "n"); err != nil || len(values) != 1 || opened.Name != name {
+		t.Errorf("OpenDir gave %s, holding %q, %v", opened.Name, values, err)
+	}
+}
+
+func TestBadURLs(t *testing.T) {
+	t.Chdir(t.TempDir())
+	// With its context over, a URL that is wrongly accepted still dials nothing.
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	addr := testenv.FreeAddr(t)
+	cases := map[string]string{
+		"": "must start", "host=x password=hunter": "must start", "mysql://u:hunter@ADDR": "must start",
+		"u:hunter@ADDR": "must start", "hunter://ADDR": "must start",
+		"file": "absolute", "file://": "absolute", "file://dir": "absolute", "file://u:hunter@/dir": "absolute",
+		"file://dir?password=hunter": "no parameters", "file://%zz": "%25",
+
+		"etcd://ADDR/path": "no path", "etcd://hunter@ADDR": "both", "etcd://:hunter@ADDR": "both",
+		"etcd://ADDR?ca=x": "etcds://", "etcd://ADDR?prefix=": "empty", "etcd://ADDR?dial_timeout=0s": "positive",
+		"etcds://ADDR?cert=x": "together", "etcds://ADDR?ca=": "name a file", "etcds://ADDR?ca=missing": "read the ca",
+		"etcds://ADDR?ca=" + os.DevNull: "no PEM", "etcds://ADDR?cert=" + os.DevNull + "&key=hunter": "read the key",
+
+		"postgres:///db?host=": "no host", "postgres://ADDR/db?host=,": "no host",
+		"postgres://u:hunter@ADDR?sslmode=x&password=hunter&sslpassword=swordfish": "sslmode",
+		"postgres://u:hunter@ADDR?pool_max_conns=0&password=swordfish":             "pool_max_conns",
+		"postgres://ADDR?default_query_exec_mode=x&password=swordfish":             "exec_mode",
+		"postgres://ADDR?pool_health_check_period=0s":                              "positive",
+
+		"redis://ADDR?ca=x": "rediss://", "redis://ADDR?accept_data_loss=yes": "true or false",
+		"redis://ADDR,ADDR": "cluster=true", "redis://ADDR/1?cluster=true": "database 0",
+		"redis://ADDR?cluster=true&addr=:1": "each host", "redis://:hunter@ADDR/x": "database",
+		"redis://ADDR?pool_size=-1": "negative", "redis://:hunter@ADDR?max_redirects=1": "max_redirects",
+	}
+	for _, scheme := range []string{"etcd", "etcds", "postgres", "postgresql", "redis", "rediss"} {
+		for rest, want := range map[string]string{
+			"": "no host", "/": "no host", "u:hunter@": "no host", ":54321": "each host", "ADDR,": "each host",
+			"u:hunter": "each host", "u:654321": "port", "[hunter]:1": "IPv6",
+			"u:hunter@ADDR?colour=red": `unknown parameter "colour"`, "ADDR?hunter": "unknown parameter",
+			"ADDR?pasword=hunter": "unknown parameter", "ADDR?password=hunter&swordfish=1": "unknown parameter",
+			"ADDR?password=hunter%zz": "percent-encode", "ADDR?password=hunter#swordfish": "percent-encode",
+			"ADDR?password=hunter;swordfish": "percent-encode", "ADDR?password=hunter&password=swordfish": "twice",
+			"ADDR/db&password=hunter": "one '?'", "ADDR?db=1?password=hunter": "one '?'",
+		} {
+			cases[scheme+"://"+rest] = want
+		}
+		for _, start := range []string{"hunter", "54321", "x@hunter"} {
+			for _, breaker := range []string{"/", "?", "#", "%", " ", "\n", "?db=", "://"} {
+				cases[scheme+"://u:"+start+breaker+"swordfish@ADDR"] = "percent-encode"
+			}
+		}
+	}
+	for rawURL, want := range cases {
+		_, err := Open(ctx, strings.ReplaceAll(rawURL, "ADDR", addr))
+		if !errors.Is(err, ErrBadURL) || !strings.Contains(err.Error(), want) {
+			t.Errorf("Open(%q) = %v, want ErrBadURL with %q", rawURL, err, want)
+		}
+		wantNoSecret(t, fmt.Sprint(err))
+	}
+}
+
+func TestName(t *testing.T) {
+	for rest, want := range map[string]string{
+		"u:hunter@swordfish@a:1,b/db?password=hunter": "a:1,b/db",
+		"hunter@[::1]:1,[::2]":                        "[::1]:1,[::2]",
+		"/db?host=/run/pg&sslpassword=hunter":         "/db?host=/run/pg",
+	} {
+		u, err := parseServerURL("postgres", rest)
+		testenv.Check(t, err)
+		if got := u.name(); got != "postgres://"+want {
+			t.Errorf("name of %q = %q", rest, got)
+		}
+	}
+}
+
+// It runs in a child, whose standard error shows whether a driver has logged.
+func TestUnreachable(t *testing.T) {
+	t.Parallel()
+	const childVariable = "STOREURL_TEST_CHILD"
+	if os.Getenv(childVariable) == "" {
+		self, err := os.Executable()
+		testenv.Check(t, err)
+		cmd := exec.Command(self, "-test.run=^TestUnreachable$", "-test.timeout=1m")
+		var stderr strings.Builder
+		cmd.Env, cmd.Stderr = append(os.Environ(), childVariable+"=1", "GRPC_GO_LOG_SEVERITY_LEVEL=info"), &stderr
+		if out, err := cmd.Output(); err != nil || stderr.Len() > 0 {
+			t.Errorf("%v\n%s\nstandard error: %s", err, out, &stderr)
+		}
+		return
+	}
+	listener, err := net.Listen("tcp", testenv.FreeAddr(t)) // it never accepts
+	testenv.Check(t, err)
+	defer listener.Close()
+	causes := map[string]string{}
+	for _, addr := range []string{testenv.FreeAddr(t), listener.Addr().String()} {
+		for _, scheme := range []string{"etcd", "etcds", "postgres", "redis", "rediss"} {
+			causes[scheme+"://u:"+escaped+"@"+addr] = scheme + "://" + addr
+		}
+		causes["etcd://"+addr] = addr
+		causes["redis://:hunter@"+addr+"?cluster=true"] = addr
+		causes["postgres://"+addr+"?password="+escaped] = addr
+	}
+	wantRefused(t, causes)
+
+	for _, scheme := range []string{"etcd", "postgres", "redis"} {
+		ctx, cancel := context.WithCancel(t.Context())
+		time.AfterFunc(50*time.Millisecond, cancel)
+		limit := map[bool]string{true: "?connect_timeout=3600", false: "?dial_timeout=1h"}[scheme == "postgres"]
+		if _, err := Open(ctx, scheme+"://"+listener.Addr().String()+limit); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s, cancelled: %v", scheme, err)
+		}
+	}
+}
