@@ -125,7 +125,9 @@ func TestSyncOrder(t *testing.T) {
 		got = nil
 	}
 	mustSwap(t, s, "k", "", "a", "a")
-	got = slices.Delete(got, 3, max(3, len(got)-2)) // those above the test's directory
+	if len(got) > 5 {
+		got = slices.Delete(got, 3, len(got)-2) // those above the test's directory
+	}
 	parent := filepath.Dir(s.dir)
 	wantSyncs(s.dir+" at ", parent+" at ", filepath.Dir(parent)+" at ", temp+" at ", dir+" at a")
 	mustSwap(t, s, "k", "a", "b", "b")
