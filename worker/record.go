@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/internal/names"
 )
 
 // format is the version of the records that this release writes.
@@ -147,7 +148,7 @@ func list(ctx context.Context, store Store, namespace string) (map[string][]byte
 // corrupt, it returns the rest along with the error. An unused namespace has
 // the zero layout.
 func List(ctx context.Context, store Store, namespace string) (atomicgen.Layout, []Record, error) {
-	if err := checkNamespace(namespace); err != nil {
+	if err := names.Check("namespace", namespace); err != nil {
 		return atomicgen.Layout{}, nil, err
 	}
 	values, err := list(ctx, store, namespace)

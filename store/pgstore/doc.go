@@ -1,4 +1,4 @@
-// Package pgstore keeps worker records in PostgreSQL, through the caller's own
+// Package pgstore keeps worker records and counters in PostgreSQL, through the caller's own
 // pgx pool.
 //
 //	pool, err := pgxpool.New(ctx, "postgres://app@db.example/orders")
@@ -24,7 +24,15 @@
 //	);
 //	GRANT SELECT, INSERT, UPDATE ON atomicgen_records TO app;
 //
-// The table is found on the search_path. Processes that find different tables
+// [Store.Counter] and [Store.Sequence] use a second table in the same way:
+//
+//	CREATE TABLE atomicgen_counters (
+//		name  text COLLATE "C" PRIMARY KEY,
+//		value bigint NOT NULL CHECK (value >= 0)
+//	);
+//	GRANT SELECT, INSERT, UPDATE ON atomicgen_counters TO app;
+//
+// A table is found on the search_path. Processes that find different tables
 // do not coordinate, so if their paths may differ, as the default "$user" does
 // between roles with schemas of their own, use [WithSchema].
 //

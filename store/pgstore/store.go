@@ -11,8 +11,8 @@ import (
 
 // A Store is a [worker.Store] in a PostgreSQL table. It is safe for concurrent use.
 type Store struct {
-	db      DB
-	records table
+	db                DB
+	records, counters table
 }
 
 var _ worker.Store = (*Store)(nil)
@@ -40,7 +40,7 @@ func New(db DB, opts ...Option) *Store {
 	for _, opt := range opts {
 		opt(&c)
 	}
-	return &Store{db, newTable(c.schema, "atomicgen_records", recordColumns)}
+	return &Store{db, newTable(c.schema, "atomicgen_records", recordColumns), newTable(c.schema, "atomicgen_counters", counterColumns)}
 }
 
 // List implements [worker.Store]. It only reads: a missing table has no records.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/atomicgen/atomicgen/internal/countertest"
 	"github.com/atomicgen/atomicgen/internal/testenv"
 	"github.com/atomicgen/atomicgen/store/pgstore"
 )
@@ -42,7 +43,8 @@ func TestConcurrentFirstStarts(t *testing.T) {
 func documentedDDL(t *testing.T) string {
 	doc, err := os.ReadFile("doc.go")
 	testenv.Check(t, err)
-	return strings.ReplaceAll(string(regexp.MustCompile(`(?s)CREATE TABLE.*TO app;`).Find(doc)), "//", "")
+	statements := regexp.MustCompile(`(?s)CREATE TABLE.*?TO app;`).FindAllString(string(doc), -1)
+	return strings.ReplaceAll(strings.Join(statements, ""), "//", "")
 }
 
 func TestRightsAndSchemas(t *testing.T) {
@@ -64,6 +66,7 @@ func TestRightsAndSchemas(t *testing.T) {
 		wantSwap(t, store, "", "a", "a")
 		wantSwap(t, store, "", "b", "a")
 		wantSwap(t, store, "a", "b", "b")
+		countertest.Want(t, store.Counter("c"), 2, 1)
 
 		exec(t, admin, `REVOKE SELECT ON atomicgen_records FROM app`)
 		if got, err := store.List(t.Context(), "ns"); err == nil {

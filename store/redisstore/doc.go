@@ -1,4 +1,4 @@
-// Package redisstore keeps worker records in Redis, through the caller's own
+// Package redisstore keeps worker records and counters in Redis, through the caller's own
 // go-redis client: a single server, Sentinel or Redis Cluster.
 //
 //	client := redis.NewClient(&redis.Options{Addr: "redis.example:6379"})
@@ -40,6 +40,10 @@
 // other than 0:
 //
 //	~atomicgen:* +eval +hget +hgetall +hset +hdel +config|get
+//
+// A counter is "atomicgen:{counter:NAME}:value" and a hash that ends in ":state".
+// A shard has "shard:" in place of "counter:". They also need +get +incrby
+// +setnx +hsetnx.
 //
 // # The client
 //

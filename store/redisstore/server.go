@@ -9,16 +9,16 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// A script is a call of Lua code that uses one key and returns a list of strings.
+// A script is a call of Lua code that uses keys of one slot and returns a list of strings.
 type script struct {
-	source, key string
-	args        []string
+	source     string
+	keys, args []string
 }
 
 // eval sends the source each time. It is short, and a pipeline cannot fall back
 // from EVALSHA when a restart has emptied the server's cache.
 func (s script) eval(ctx context.Context, to redis.Scripter) *redis.Cmd {
-	return to.Eval(ctx, s.source, []string{s.key}, s.args)
+	return to.Eval(ctx, s.source, s.keys, s.args)
 }
 
 // A cluster is a [redis.ClusterClient], or a type that embeds one.
@@ -90,7 +90,7 @@ func (s *server) runOnMaster(ctx context.Context, sc script) ([]string, error) {
 		return runChecked(ctx, s.client, sc)
 	}
 	// CONFIG has no key to be routed by, so the master is chosen here.
-	master, err := c.MasterForKey(ctx, sc.key)
+	master, err := c.MasterForKey(ctx, sc.keys[0])
 	if err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ return {current}`
 
 // List implements [worker.Store].
 func (s *Store) List(ctx context.Context, namespace string) (map[string][]byte, error) {
-	pairs, err := s.server.run(ctx, script{listScript, recordsPrefix + namespace, nil})
+	pairs, err := s.server.run(ctx, script{listScript, []string{recordsPrefix + namespace}, nil})
 	if err != nil {
 		return nil, fmt.Errorf("redisstore: list %q: %w", namespace, err)
 	}
@@ -68,7 +68,7 @@ func (s *Store) Swap(ctx context.Context, namespace, key string, prev, next []by
 	if prev != nil {
 		args = append(args, string(prev))
 	}
-	current, err := s.server.run(ctx, script{swapScript, recordsPrefix + namespace, args})
+	current, err := s.server.run(ctx, script{swapScript, []string{recordsPrefix + namespace}, args})
 	if err != nil {
 		return nil, fmt.Errorf("redisstore: swap %s in %q: %w", key, namespace, err)
 	}

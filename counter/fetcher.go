@@ -1,0 +1,139 @@
+package counter
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"time"
+
+	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/internal/errs"
+)
+
+var errorf = errs.Prefix("counter").Errorf
+
+// An Option configures an [Allocator].
+type Option func(*fetcher)
+
+// WithBlockSize sets how many IDs each reservation takes, from 1 to [MaxBlock].
+// The default is 1,000. With 1, nothing but the first ID is fetched ahead, and
+// each call is a plain nextval or INCR.
+func WithBlockSize(n int) Option { return func(f *fetcher) { f.size = n } }
+
+// WithTimeout bounds each reservation, and so each wait. The default is 5 s.
+func WithTimeout(d time.Duration) Option { return func(f *fetcher) { f.timeout = d } }
+
+// WithLogger logs the start and end of outages to l instead of [slog.Default].
+func WithLogger(l *slog.Logger) Option { return func(f *fetcher) { f.logger = l } }
+
+// A fetcher extends an allocator's list of blocks, from one goroutine.
+type fetcher struct {
+	source  Source
+	size    int
+	timeout time.Duration
+	logger  *slog.Logger
+
+	tail *block
+	// The next fetch is due once claim dueAt of dueBlock has been made.
+	dueBlock *block
+	dueAt    int64
+}
+
+func newFetcher(source Source, opts []Option) (*fetcher, error) {
+	f := &fetcher{source: source, size: 1000, timeout: 5 * time.Second, logger: slog.Default(), tail: &block{}}
+	for _, opt := range opts {
+		if opt == nil {
+			return nil, errorf(atomicgen.ErrArgument, "an Option is nil")
+		}
+		opt(f)
+	}
+	switch {
+	case source == nil || f.logger == nil:
+		return nil, errorf(atomicgen.ErrArgument, "the source and the logger must not be nil")
+	case f.size < 1 || f.size > MaxBlock:
+		return nil, errorf(atomicgen.ErrArgument, "block size %d is not from 1 to %d", f.size, MaxBlock)
+	case f.timeout <= 0:
+		return nil, errorf(atomicgen.ErrArgument, "timeout %s is not positive", f.timeout)
+	}
+	return f, nil
+}
+
+// fetch reserves IDs and adds them to the list.
+func (f *fetcher) fetch(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, f.timeout)
+	defer cancel()
+	ranges, err := f.source.Reserve(ctx, f.size)
+	if err != nil {
+		return err
+	}
+	blocks, total := make([]*block, len(ranges)), int64(0)
+	for i, r := range ranges {
+		if r.First < 0 || r.Last < r.First || r.Last-r.First >= int64(f.size)-total {
+			return errorf(atomicgen.ErrRange, "asked for %d IDs, the source gave the range %d to %d", f.size, r.First, r.Last)
+		}
+		blocks[i] = &block{before: r.First - 1, size: r.Last - r.First + 1}
+		total += blocks[i].size
+	}
+	if total == 0 {
+		return errorf(atomicgen.ErrRange, "the source gave no IDs and no error")
+	}
+
+	at := (total + 1) / 2
+	for _, b := range blocks {
+		if 0 < at && at <= b.size {
+			f.dueBlock, f.dueAt = b, at
+		}
+		at -= b.size
+	}
+	if f.size == 1 {
+		f.dueAt++ // a claim that misses: only a waiting caller makes a fetch
+	} else {
+		f.dueBlock.trigger = f.dueAt
+	}
+	// Linked last to first, so that callers see all of them or none.
+	for i := len(blocks) - 1; i > 0; i-- {
+		blocks[i-1].next.Store(blocks[i])
+	}
+	f.tail.next.Store(blocks[0])
+	f.tail = blocks[len(blocks)-1]
+	return nil
+}
+
+func (f *fetcher) run(ctx context.Context, a *Allocator) {
+	defer a.publish(ErrClosed)
+	for ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case <-a.wanted:
+			if f.dueBlock.taken.Load() >= f.dueAt { // or else the signal is an old one
+				f.persist(ctx, a)
+			}
+		}
+	}
+}
+
+// persist fetches until it succeeds, and tells waiting callers of each outcome.
+func (f *fetcher) persist(ctx context.Context, a *Allocator) {
+	const firstDelay, longestDelay = 10 * time.Millisecond, time.Second
+	for delay := firstDelay; ; delay = min(2*delay, longestDelay) {
+		err := f.fetch(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err == nil:
+			if a.publish(nil); delay != firstDelay {
+				f.logger.Info("counter source recovered")
+			}
+			return
+		}
+		if a.publish(fmt.Errorf("%w: %w", ErrUnavailable, err)); delay == firstDelay {
+			f.logger.Warn("counter source failing", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(delay/2 + rand.N(delay/2)):
+		}
+	}
+}

@@ -1,0 +1,42 @@
+// Package counter hands out dense int64 IDs from blocks that it reserves in a
+// database, for those who want a sequence and not a timestamp.
+//
+// An [Allocator] is safe for concurrent use. Its IDs are unique among all users
+// of the counter, as long as the database keeps what it has acknowledged. They
+// are not consecutive: a process that ends leaves the rest of its blocks as a
+// gap. Nor are they in time order between processes.
+//
+// Packages pgstore and redisstore provide the sources.
+package counter
+
+import (
+	"context"
+	"errors"
+)
+
+// Match these with [errors.Is]. Bad arguments match atomicgen.ErrArgument.
+var (
+	// ErrUnavailable reports that an allocator has no ID left and its source is
+	// failing. It wraps the source's error. The allocator keeps trying.
+	ErrUnavailable = errors.New("counter: no IDs are left and the source is failing")
+	// ErrOverflow reports a counter that has reached its highest value.
+	ErrOverflow = errors.New("counter: the counter is exhausted")
+	// ErrRegressed reports a counter that has vanished or gone back, and so
+	// could repeat IDs. An operator must set it above every ID issued.
+	ErrRegressed = errors.New("counter: the counter has vanished or gone back")
+	// ErrClosed reports a call on a closed allocator.
+	ErrClosed = errors.New("counter: the allocator is closed")
+)
+
+// MaxBlock is the most IDs that one reservation may ask for.
+const MaxBlock = 1_000_000
+
+// A Range is the IDs from First to Last, inclusive.
+type Range struct{ First, Last int64 }
+
+// A Source is a durable counter. It must be safe for concurrent use.
+type Source interface {
+	// Reserve takes from 1 to n IDs, none negative, that no call has returned
+	// before or will again, even after a crash. n is from 1 to MaxBlock.
+	Reserve(ctx context.Context, n int) ([]Range, error)
+}

@@ -1,0 +1,83 @@
+// Package countertest has the checks that every counter.Source's tests share.
+package countertest
+
+import (
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/atomicgen/atomicgen/counter"
+	"github.com/atomicgen/atomicgen/internal/testenv"
+)
+
+// Want reserves n IDs, which must run from first.
+func Want(t *testing.T, source counter.Source, n int, first int64) {
+	t.Helper()
+	want := []counter.Range{{First: first, Last: first + int64(n-1)}}
+	if got, err := source.Reserve(t.Context(), n); err != nil || !slices.Equal(got, want) {
+		t.Fatalf("Reserve(%d) = %v, %v; want %v", n, got, err, want)
+	}
+}
+
+// Fails checks that reserving n IDs gives an error.
+func Fails(t *testing.T, source counter.Source, n int, want error) {
+	t.Helper()
+	if got, err := source.Reserve(t.Context(), n); !errors.Is(err, want) || got != nil {
+		t.Fatalf("Reserve(%d) = %v, %v; want %v", n, got, err, want)
+	}
+}
+
+func allocate(t *testing.T, source counter.Source) *counter.Allocator {
+	t.Helper()
+	a, err := counter.New(t.Context(), source, counter.WithBlockSize(100), counter.WithTimeout(30*time.Second),
+		counter.WithLogger(slog.New(slog.DiscardHandler)))
+	testenv.Check(t, err)
+	return a
+}
+
+// Share runs several allocators on each source at once, and returns their IDs,
+// which must differ.
+func Share(t *testing.T, sources ...counter.Source) []int64 {
+	t.Helper()
+	const each = 2000
+	ids := make([]int64, 3*len(sources)*each)
+	var wg sync.WaitGroup
+	for i := range 3 * len(sources) {
+		a := allocate(t, sources[i%len(sources)])
+		wg.Go(func() {
+			defer a.Close()
+			if _, err := a.Fill(t.Context(), ids[i*each:][:each]); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	wg.Wait()
+	if distinct := slices.Compact(slices.Sorted(slices.Values(ids))); len(distinct) != len(ids) {
+		t.Fatalf("%d duplicates", len(ids)-len(distinct))
+	}
+	return ids
+}
+
+// Outage kills the server under an allocator, which must serve what it holds,
+// fail, and then go on above its last ID.
+func Outage(t *testing.T, source counter.Source, server *testenv.Server) {
+	t.Helper()
+	a := allocate(t, source)
+	defer a.Close()
+	server.Kill()
+	ids := make([]int64, 101)
+	if n, err := a.Fill(t.Context(), ids); n != 100 || !errors.Is(err, counter.ErrUnavailable) {
+		t.Fatalf("in the outage, Fill = %d, %v", n, err)
+	}
+	server.Start()
+	testenv.Eventually(t, func() (err error) {
+		ids[100], err = a.Next()
+		return err
+	})
+	if ids[100] <= ids[99] {
+		t.Errorf("%d follows %d", ids[100], ids[99])
+	}
+}

@@ -1,0 +1,111 @@
+package pgstore_test
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"sync"
+	"testing"
+
+	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/counter"
+	"github.com/atomicgen/atomicgen/internal/countertest"
+	"github.com/atomicgen/atomicgen/internal/testenv"
+	"github.com/atomicgen/atomicgen/store/pgstore"
+)
+
+func TestCounterRow(t *testing.T) {
+	server := testenv.StartPostgres(t)
+	pool := connect(t, server.URL())
+	store, pooled := pgstore.New(pool), pgstore.New(connect(t, testenv.StartPgBouncer(t, server).URL()))
+	countertest.Share(t, store.Counter("shared"), pooled.Counter("shared"))
+
+	const name = "'; DROP TABLE x; --"
+	c := store.Counter(name)
+	countertest.Want(t, c, 5, 1)
+	countertest.Want(t, c, 1, 6)
+	// The row is a stored format.
+	if got := text(t, pool, `SELECT name || '=' || value FROM atomicgen_counters WHERE name <> 'shared'`); got != name+"=6" {
+		t.Errorf("the row is %s", got)
+	}
+	for _, damage := range []string{"UPDATE atomicgen_counters SET value = 5", "DELETE FROM atomicgen_counters", "DROP TABLE atomicgen_counters"} {
+		exec(t, pool, damage)
+		countertest.Fails(t, c, 1, counter.ErrRegressed)
+		countertest.Fails(t, c, 10, counter.ErrRegressed)
+	}
+
+	exec(t, pool, fmt.Sprintf("INSERT INTO atomicgen_counters VALUES ('top', %d)", int64(math.MaxInt64-2)))
+	countertest.Want(t, store.Counter("top"), 2, math.MaxInt64-1)
+	countertest.Fails(t, store.Counter("top"), 1, counter.ErrOverflow)
+	countertest.Fails(t, store.Counter(""), 1, atomicgen.ErrArgument)
+	countertest.Fails(t, c, 0, atomicgen.ErrArgument)
+}
+
+func TestSequenceSharedWithInserts(t *testing.T) {
+	server := testenv.StartPostgres(t)
+	pool := connect(t, server.URL())
+	exec(t, pool, "CREATE TABLE orders (id bigserial PRIMARY KEY)")
+	var inserts sync.WaitGroup
+	inserts.Go(func() {
+		for range 20 {
+			if _, err := pool.Exec(t.Context(), "INSERT INTO orders SELECT FROM generate_series(1, 500)"); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+	pooled := pgstore.New(connect(t, testenv.StartPgBouncer(t, server).URL()))
+	ids := countertest.Share(t, pgstore.New(pool).Sequence("orders_id_seq"), pooled.Sequence("public.orders_id_seq"))
+	inserts.Wait()
+	_, err := pool.Exec(t.Context(), "INSERT INTO orders SELECT unnest($1::bigint[])", ids)
+	testenv.Check(t, err)
+}
+
+func TestUnsuitableSequences(t *testing.T) {
+	pool := connect(t, testenv.StartPostgres(t).URL())
+	store := pgstore.New(pool)
+	exec(t, pool, `CREATE SEQUENCE cycles CYCLE; CREATE UNLOGGED SEQUENCE forgets; CREATE SEQUENCE falls INCREMENT -1 MAXVALUE 99;
+		CREATE SEQUENCE negative MINVALUE -5; CREATE SEQUENCE small MAXVALUE 10; CREATE SEQUENCE tens INCREMENT 10; CREATE TABLE t ()`)
+	for _, name := range []string{"cycles", "forgets", "falls", "negative", "missing", "t"} {
+		countertest.Fails(t, store.Sequence(name), 2, pgstore.ErrUnsuitableSequence)
+	}
+	if got, err := store.Sequence("tens").Reserve(t.Context(), 2); fmt.Sprint(got) != "[{1 1} {11 11}]" {
+		t.Errorf("got %v, %v", got, err)
+	}
+	small := store.Sequence("small")
+	countertest.Want(t, small, 8, 1)
+	countertest.Fails(t, small, 8, counter.ErrOverflow)
+	exec(t, pool, "ALTER SEQUENCE small RESTART")
+	countertest.Fails(t, small, 2, counter.ErrRegressed)
+	exec(t, pool, "ALTER SEQUENCE small CYCLE")
+	countertest.Fails(t, small, 2, pgstore.ErrUnsuitableSequence)
+}
+
+// The server flushes nothing unless a commit makes it.
+func TestCountersSurviveACrash(t *testing.T) {
+	server := testenv.StartPostgres(t, "synchronous_commit=off", "wal_writer_delay=10000", "bgwriter_delay=10000", "autovacuum=off")
+	for name, open := range map[string]func(*pgstore.Store, string) counter.Source{
+		"row": (*pgstore.Store).Counter, "sequence": (*pgstore.Store).Sequence,
+	} {
+		pool := connect(t, server.URL())
+		exec(t, pool, "CREATE SEQUENCE IF NOT EXISTS ids")
+		countertest.Want(t, pgstore.New(pool).Counter("first use of "+name), 1, 1)
+		exec(t, pool, "CHECKPOINT")
+
+		// The neighbour's nextval logs 32 values ahead, and never commits. Ours
+		// then need no log of their own.
+		neighbour, err := pool.Begin(t.Context())
+		testenv.Check(t, err)
+		_, err = neighbour.Exec(t.Context(), "SELECT nextval('ids')")
+		testenv.Check(t, err)
+		before, err := open(pgstore.New(pool), "ids").Reserve(t.Context(), 5)
+		server.Kill()
+		_ = neighbour.Rollback(t.Context())
+		server.Start()
+
+		after, errAfter := open(pgstore.New(connect(t, server.URL())), "ids").Reserve(t.Context(), 5)
+		if testenv.Check(t, errors.Join(err, errAfter)); after[0].First <= before[0].Last {
+			t.Errorf("%s: %v before the crash, and %v after", name, before, after)
+		}
+	}
+	countertest.Outage(t, pgstore.New(connect(t, server.URL())).Counter("outage"), server.Server)
+}
