@@ -1,0 +1,144 @@
+// Package drift tells how far the machine's clock is from the truth, and when
+// it steps. [Check] asks once, and a [Monitor] keeps watch.
+//
+// IDs stay unique whatever the clock does. A wrong clock gives them wrong
+// times, misorders them between machines, and can unseat a lease.
+//
+// There is no default NTP server. With none given, the answer is the Linux
+// kernel's own view of its synchronisation. Nothing here sets the clock.
+package drift
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Match these with [errors.Is].
+var (
+	// ErrNoAnswer reports that no server gave a valid reply.
+	ErrNoAnswer = errors.New("drift: no NTP server gave a valid reply")
+	// ErrRefused reports a server's kiss-of-death: a request to slow down or stop.
+	ErrRefused = errors.New("drift: the server refuses queries")
+	// ErrUnsynchronised reports that no time daemon is steering the kernel's clock.
+	ErrUnsynchronised = errors.New("drift: the kernel's clock is not synchronised")
+)
+
+// A State is a verdict on the clock. Higher is worse, and the zero State is not healthy.
+type State int
+
+// The states.
+const (
+	Healthy State = iota - 1
+	// Unknown means that nothing could be measured.
+	Unknown
+	Warning
+	Critical
+)
+
+// String returns the state's name in lower case.
+func (s State) String() string {
+	if s < Healthy || s > Critical {
+		return fmt.Sprintf("State(%d)", int(s))
+	}
+	return [...]string{"healthy", "unknown", "warning", "critical"}[s-Healthy]
+}
+
+// A Report is the outcome of one check.
+type Report struct {
+	State State
+	// Offset is the median of the valid samples: server time minus local time.
+	// It means something only if Measured is true.
+	Offset   time.Duration
+	Measured bool
+	// Samples has one entry for each server.
+	Samples []Sample
+	// Kernel is set if there were no servers and the kernel could be asked.
+	Kernel *Kernel
+	// Err says why nothing was measured, or that the kernel is unsynchronised.
+	Err error
+}
+
+// A Sample is one server's answer.
+type Sample struct {
+	Server string
+	// Offset is server time minus local time, and is accurate to half of RTT.
+	Offset, RTT time.Duration
+	// Err is why there is no valid answer.
+	Err error
+}
+
+// Kernel is the kernel's own view of its clock, as its time daemon last set it.
+type Kernel struct {
+	Synchronised bool
+	// EstimatedError is the daemon's estimate. MaxError is a bound, which grows
+	// between the daemon's updates.
+	EstimatedError, MaxError time.Duration
+}
+
+// Check measures the clock once. It is Critical beyond 5 s unless
+// [WithThresholds] says otherwise. The error is for bad options: an
+// unreachable server gives a Report that is Unknown.
+func Check(ctx context.Context, opts ...Option) (Report, error) {
+	c, err := newConfig(5*time.Second, 5*time.Second, opts)
+	if err != nil {
+		return Report{}, err
+	}
+	return c.check(ctx), nil
+}
+
+func (c *config) check(ctx context.Context) Report {
+	if len(c.servers) == 0 {
+		return c.checkKernel()
+	}
+	r := Report{Samples: make([]Sample, len(c.servers))}
+	var wg sync.WaitGroup
+	for i, s := range c.servers {
+		wg.Go(func() { r.Samples[i] = s.query(ctx, c.timeout) })
+	}
+	wg.Wait()
+
+	var offsets []time.Duration
+	var failures []error
+	for _, s := range r.Samples {
+		if s.Err == nil {
+			offsets = append(offsets, s.Offset)
+		} else {
+			failures = append(failures, fmt.Errorf("%s: %w", s.Server, s.Err))
+		}
+	}
+	if len(offsets) == 0 {
+		r.Err = fmt.Errorf("%w: %w", ErrNoAnswer, errors.Join(failures...))
+		return r
+	}
+	slices.Sort(offsets)
+	low, high := offsets[(len(offsets)-1)/2], offsets[len(offsets)/2]
+	r.Offset, r.Measured = low+(high-low)/2, true
+	// Two servers that are far out either way must not average to healthy.
+	r.State = max(c.judge(low), c.judge(high))
+	return r
+}
+
+func (c *config) checkKernel() Report {
+	k, err := c.kernel()
+	switch {
+	case err != nil:
+		return Report{Err: err}
+	case !k.Synchronised:
+		return Report{State: Warning, Kernel: &k, Err: ErrUnsynchronised}
+	}
+	return Report{State: c.judge(k.EstimatedError), Kernel: &k}
+}
+
+func (c *config) judge(offset time.Duration) State {
+	switch {
+	case offset.Abs() > c.critical:
+		return Critical
+	case offset.Abs() > c.warning:
+		return Warning
+	}
+	return Healthy
+}

@@ -1,0 +1,9 @@
+//go:build !linux
+
+package drift
+
+import "errors"
+
+func readKernel() (Kernel, error) {
+	return Kernel{}, errorf(errors.ErrUnsupported, "only Linux reports its clock's state: give an NTP server")
+}

@@ -1,0 +1,182 @@
+package drift
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/atomicgen/atomicgen/internal/serial"
+)
+
+const (
+	// stepPoll keeps the promise to see a step within 100 ms.
+	stepPoll = 40 * time.Millisecond
+	// minStep is well above what slewing does in one poll where the wall and
+	// monotonic clocks are slewed apart.
+	minStep = 500 * time.Microsecond
+)
+
+// Status is what a [Monitor] knows.
+type Status struct {
+	// State is the latest report's, or Critical for one interval after a
+	// critical backward step.
+	State State
+	// Report is the latest check.
+	Report Report
+	// StepsBack and StepsForward count wall-clock steps. A resume from suspend
+	// is a forward step.
+	StepsBack, StepsForward uint64
+}
+
+// An Alert tells of a change of state, a step, or both. The first check always
+// makes one.
+type Alert struct {
+	Status
+	// Previous is the state before.
+	Previous State
+	// Step is the size of a step just seen, negative if backward, or else zero.
+	Step time.Duration
+}
+
+// A Monitor watches the clock in the background. It is safe for concurrent use.
+type Monitor struct {
+	c       *config
+	stop    context.CancelFunc
+	running sync.WaitGroup
+
+	mu            sync.Mutex
+	status        Status
+	checked       bool
+	criticalUntil time.Duration // monotonic; zero if no step is being held
+	callbacks     serial.Queue
+}
+
+// Start begins to check the clock, at once and then every 60 s, and to watch
+// for steps. It is Warning above 10 ms and Critical above 100 ms unless
+// [WithThresholds] says otherwise.
+func Start(opts ...Option) (*Monitor, error) {
+	c, err := newConfig(10*time.Millisecond, 100*time.Millisecond, opts)
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	m := &Monitor{c: c, stop: stop}
+	last := m.read()
+	m.running.Go(func() { every(ctx, c.interval, func() { m.check(ctx) }) })
+	m.running.Go(func() { every(ctx, stepPoll, func() { last = m.watch(last) }) })
+	return m, nil
+}
+
+// Status returns what the monitor knows, without a query.
+func (m *Monitor) Status() Status {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.status
+}
+
+// Close stops the monitor. It always returns nil.
+func (m *Monitor) Close() error {
+	m.stop()
+	m.running.Wait()
+	return nil
+}
+
+func every(ctx context.Context, d time.Duration, f func()) {
+	ticker := time.NewTicker(d)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		f()
+		select {
+		case <-ctx.Done():
+		case <-ticker.C:
+		}
+	}
+}
+
+func (m *Monitor) check(ctx context.Context) {
+	report := m.c.check(ctx)
+	if ctx.Err() != nil {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	first := !m.checked
+	m.status.Report, m.checked = report, true
+	m.settle(0, first)
+}
+
+// A reading is the wall clock, read somewhere in [mono-blur, mono].
+type reading struct {
+	wall       time.Time
+	mono, blur time.Duration
+}
+
+func (m *Monitor) read() reading {
+	start := m.c.clock.Monotonic()
+	wall, end := m.c.clock.Wall().Round(0), m.c.clock.Monotonic()
+	return reading{wall, end, end - start}
+}
+
+// watch looks for a step since the last reading, and returns the next to compare with.
+func (m *Monitor) watch(last reading) reading {
+	now := m.read()
+	if now.blur > minStep {
+		return last // descheduled in mid-reading, which could hide a step or fake one
+	}
+	step := now.wall.Sub(last.wall.Add(now.mono - last.mono))
+	if step.Abs() < minStep+last.blur+now.blur {
+		step = 0
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch {
+	case step > 0:
+		m.status.StepsForward++
+	case step < 0:
+		if m.status.StepsBack++; step < -m.c.criticalStep {
+			m.criticalUntil = now.mono + m.c.interval
+		}
+	}
+	if now.mono >= m.criticalUntil {
+		m.criticalUntil = 0
+	}
+	m.settle(step, step != 0)
+	return now
+}
+
+var levels = map[State]slog.Level{Unknown: slog.LevelWarn, Warning: slog.LevelWarn, Critical: slog.LevelError}
+
+// settle recomputes the state, and alerts if it changed or if told to.
+func (m *Monitor) settle(step time.Duration, always bool) {
+	previous := m.status.State
+	if m.status.State = m.status.Report.State; m.criticalUntil != 0 {
+		m.status.State = Critical
+	}
+	if m.status.State == previous && !always {
+		return
+	}
+	alert := Alert{m.status, previous, step}
+	m.callbacks.Go(func() {
+		m.log(alert)
+		if m.c.onChange != nil {
+			m.c.onChange(alert)
+		}
+	})
+}
+
+func (m *Monitor) log(a Alert) {
+	message, level := "clock state changed", levels[a.State]
+	attrs := []slog.Attr{slog.String("state", a.State.String()), slog.String("previous", a.Previous.String())}
+	if a.Step != 0 {
+		message, level = "clock stepped", max(level, slog.LevelWarn)
+		attrs = append(attrs, slog.Duration("step", a.Step))
+	}
+	if a.Report.Measured {
+		attrs = append(attrs, slog.Duration("offset", a.Report.Offset))
+	}
+	if a.Report.Err != nil {
+		attrs = append(attrs, slog.String("error", a.Report.Err.Error()))
+	}
+	m.c.logger.LogAttrs(context.Background(), level, message, attrs...)
+}
