@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"encoding/hex"
 	"encoding/json"
 	"time"
@@ -62,48 +61,25 @@ func (a *app) printDescription(d description) {
 	}
 }
 
-func kindFlag(cmd *cobra.Command) *anyid.Kind {
-	return (*anyid.Kind)(choiceFlag(cmd, "kind", "", "kind of ID, if not told from its text", "snowflake", "kairos", "ulid", "uuid"))
-}
-
 func (a *app) inspectCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "inspect [ID...]",
 		Short: "Decode IDs, from the arguments or standard input",
+		Long:  "Decode IDs, from the arguments or standard input.",
 		Example: `  atomicgen inspect --layout discord 175928847299117063
   atomicgen new --kind ulid -n 3 | atomicgen inspect --json`,
 	}
-	kind, layout, asJSON := kindFlag(cmd), layoutFlag(cmd), jsonFlag(cmd)
-	cmd.RunE = func(_ *cobra.Command, args []string) (result error) {
-		show := func(s string) {
-			var d description
-			v, err := anyid.Parse(s, *kind)
-			if err == nil {
-				d, err = describe(v, *layout)
-			}
-			switch {
-			case err != nil:
-				a.warn(err)
-				result = errReported
-			case *asJSON:
+	input, layout, asJSON := addInputFlags(cmd), layoutFlag(cmd), jsonFlag(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		return a.eachID(input, args, func(v anyid.Value) error {
+			d, err := describe(v, *layout)
+			if err == nil && *asJSON {
 				_ = json.NewEncoder(a.out).Encode(d)
-			default:
+			} else if err == nil {
 				a.printDescription(d)
 			}
-		}
-		for _, arg := range args {
-			show(arg)
-		}
-		if len(args) == 0 {
-			lines := bufio.NewScanner(a.in)
-			for lines.Scan() {
-				show(lines.Text())
-			}
-			if lines.Err() != nil {
-				return lines.Err()
-			}
-		}
-		return result
+			return err
+		})
 	}
 	return cmd
 }

@@ -28,6 +28,7 @@ func main() {
 // An app is what every command shares.
 type app struct {
 	in  io.Reader
+	raw io.Writer     // standard output, unbuffered
 	out *bufio.Writer // remembers its first error, so only loops need check
 	err io.Writer
 	// running is set once the flags are good. Errors before that are bad usage.
@@ -42,12 +43,31 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 // errReported ends a command that has already said what is wrong.
 var errReported = errors.New("failed")
 
+// errInterrupted ends a command that has cleaned up after a signal.
+var errInterrupted = errors.New("interrupted")
+
+// output marks the errors of standard output, to tell them from a store's.
+type output struct{ io.Writer }
+
+type outputError struct{ cause error }
+
+func (e outputError) Error() string { return "cannot write the output: " + e.cause.Error() }
+func (e outputError) Unwrap() error { return e.cause }
+
+func (o output) Write(p []byte) (int, error) {
+	n, err := o.Writer.Write(p)
+	if err != nil {
+		err = outputError{err}
+	}
+	return n, err
+}
+
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{in: stdin, out: bufio.NewWriterSize(stdout, 64<<10), err: stderr}
+	a := &app{in: stdin, raw: output{stdout}, out: bufio.NewWriterSize(output{stdout}, 64<<10), err: stderr}
 	root := &cobra.Command{
 		Use:           "atomicgen",
 		Short:         "Make, decode and check unique, time-ordered IDs",
-		Example:       "  atomicgen new --worker 1 -n 3\n  atomicgen inspect --layout discord 175928847299117063",
+		Example:       "  atomicgen new -n 3\n  atomicgen inspect --layout discord 175928847299117063",
 		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -57,21 +77,21 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 			return err
 		},
 	}
-	root.AddCommand(a.newCommand(), a.inspectCommand(), a.layoutsCommand(), a.boundsCommand())
+	root.AddCommand(a.newCommand(), a.inspectCommand(), a.convertCommand(), a.auditCommand(),
+		a.layoutsCommand(), a.boundsCommand(), a.workersCommand(), a.doctorCommand())
 	root.SetArgs(args)
 	root.SetOut(a.out)
 	root.SetErr(stderr)
 
 	cmd, err := root.ExecuteContextC(ctx)
-	if flushErr := a.out.Flush(); flushErr != nil && !closedPipe(flushErr) {
-		a.warn(fmt.Errorf("cannot write the output: %w", flushErr))
-		return 1
-	} else if flushErr != nil && errors.Is(err, flushErr) {
-		return 0
+	if flushErr := a.out.Flush(); flushErr != nil && (err == nil || !closedPipe(flushErr)) {
+		err = flushErr
 	}
 	switch {
-	case err == nil:
+	case err == nil, errors.As(err, &outputError{}) && closedPipe(err):
 		return 0
+	case errors.Is(err, errInterrupted):
+		return 130
 	case !a.running || errors.As(err, &usageError{}):
 		a.warn(fmt.Errorf("%w\nSee '%s --help'.", err, cmd.CommandPath())) //nolint:staticcheck // printed, not wrapped
 		return 2

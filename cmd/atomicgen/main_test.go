@@ -21,7 +21,9 @@ func TestMain(m *testing.M) {
 
 func command(t *testing.T, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), os.Args[0], args...)
-	cmd.Env = append(os.Environ(), "ATOMICGEN_RUN_MAIN=1")
+	// Neither the user's store nor their state directory may be touched.
+	home := t.TempDir()
+	cmd.Env = append(os.Environ(), "ATOMICGEN_RUN_MAIN=1", storeVariable+"=", "HOME="+home, "XDG_STATE_HOME="+home, "LocalAppData="+home)
 	return cmd
 }
 
@@ -67,6 +69,7 @@ func wantRising(t *testing.T, output string, count int) {
 
 func TestAMillionRisingIDs(t *testing.T) {
 	wantRising(t, cli(t, "", "new --worker 1 -n 1000000").stdout, 1e6)
+	wantRising(t, cli(t, "", "new -n 1000000").stdout, 1e6)
 }
 
 func TestRunsInOneTickDoNotRepeat(t *testing.T) {
@@ -88,6 +91,21 @@ func TestEveryKindIsRecognised(t *testing.T) {
 	}
 }
 
+func TestEveryFormatConvertsBack(t *testing.T) {
+	for kind, formats := range map[string]string{
+		"snowflake": "decimal base32 base58", "kairos": "base58 base32 hex uuid", "ulid": "base32 hex uuid", "uuid7": "uuid hex base32",
+	} {
+		for format := range strings.FieldsSeq(formats) {
+			made, convert := cli(t, "", "new -n 200 --kind "+kind+" --format "+format).stdout, "convert --kind "+strings.TrimSuffix(kind, "7")
+			canonical := cli(t, made, convert).stdout
+			if back := cli(t, canonical, convert+" --to "+format); back != (result{stdout: made}) || strings.Count(made, "\n") != 200 ||
+				(made == canonical) != strings.HasPrefix(formats, format) {
+				t.Errorf("%s as %s: %.40q came back as %.40q, %s", kind, format, made, back.stdout, back.stderr)
+			}
+		}
+	}
+}
+
 func TestOutputs(t *testing.T) {
 	for _, c := range []struct{ stdin, args, want string }{
 		{"", "inspect --layout discord --json 175928847299117063",
@@ -105,12 +123,16 @@ func TestOutputs(t *testing.T) {
 		{"", "layouts --json js53", `{"name":"js53","spec":"time=41,worker=5,seq=7,tick=1ms,epoch=2023-01-01T00:00:00Z",` +
 			`"workers":32,"ids_per_second":128000,"expiry":"2092-09-06T15:47:35.552Z"}` + "\n"},
 		{"", "new --worker 1 -n 0", ""},
+		{"", "convert --to base32 31 00000000000000000000000003A", "000000000000Z\n000000000000000000001T\n"},
+		{"", "convert --from base32 0000000000010", "32\n"},
+		{"", "convert --kind kairos 00000000-0000-0000-0000-00000000003a", "111111111111111121\n"},
+		{"", "convert --format uuid 0000000000000000000000001T", "00000000-0000-0000-0000-00000000003a\n"},
 	} {
 		if got := cli(t, c.stdin, c.args); got != (result{stdout: c.want}) {
 			t.Errorf("%s: %+v, want %q", c.args, got, c.want)
 		}
 	}
-	for args, want := range map[string]string{"--version": "atomicgen version ", "layouts": "sonyflake2", "new --help": "Examples:"} {
+	for args, want := range map[string]string{"--version": "atomicgen version ", "layouts": "sonyflake2", "new --help": "this one machine only"} {
 		if got := cli(t, "", args); got.code != 0 || !strings.Contains(got.stdout, want) {
 			t.Errorf("%s: %+v, want %q", args, got, want)
 		}
@@ -130,6 +152,19 @@ func TestFailures(t *testing.T) {
 		{"new --worker 1 --layout nope", 2, "snowflake"},
 		{"new --kind ulid --worker 1", 2, "does not apply"},
 		{"new --kind guid", 2, "uuid7"},
+		{"new --worker one", 2, "hostname"},
+		{"new --worker 1 --ttl 1s", 2, "does not apply"},
+		{"new --ttl 0s", 2, "TTL"},
+		{"new --store=", 2, "file://"},
+		{"new --store mysql://user:hunter2@127.0.0.1:1", 2, "must start with"},
+		{"new --kind ulid --format base58", 2, "no base58 form"},
+		{"new --kind counter --name n", 2, "--store"},
+		{"new --name n", 2, "does not apply"},
+		{"convert --to hex 1", 1, "no hex form"},
+		{"inspect 6.76997E+17", 1, "spreadsheet"},
+		{"inspect --column id 1", 2, "standard input"},
+		{"audit no-such-file", 1, "no-such-file"},
+		{"doctor --ntp :123", 2, "HOST"},
 		{"bounds", 2, "arg"},
 		{"bounds tomorrow", 2, "2025-06-01"},
 		{"bounds 2020-01-01", 1, "before the epoch"},
@@ -145,7 +180,7 @@ func TestFailures(t *testing.T) {
 }
 
 func TestClosedPipeIsQuiet(t *testing.T) {
-	for _, args := range []string{"new --worker 1 -n 1000000000000"} {
+	for _, args := range []string{"new --worker 1 -n 1000000000000", "new -n 1000000000000", "inspect", "convert"} {
 		cmd := command(t, strings.Fields(args)...)
 		r, w, err := os.Pipe()
 		if err != nil {

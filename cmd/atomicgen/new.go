@@ -1,59 +1,117 @@
 package main
 
 import (
-	"bufio"
-	"encoding"
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/internal/anyid"
+	"github.com/atomicgen/atomicgen/worker"
 	"github.com/spf13/cobra"
 )
 
-// batchSize is how many IDs are made before any is printed.
-const batchSize = 1024
+// A newRun is the flags of one `atomicgen new`.
+type newRun struct {
+	*app
+	changed      func(flag string) bool
+	count        int64
+	kind         *string
+	layout       *atomicgen.Layout
+	format       *anyid.Format
+	worker, name string
+	store        *storeFlags
+	ttl          time.Duration
+	wait         bool
+}
 
 func (a *app) newCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "new",
-		Short:   "Print new IDs, one a line",
-		Example: "  atomicgen new --worker 1 -n 1000000\n  atomicgen new --kind uuid7",
-		Args:    cobra.NoArgs,
+		Use:   "new",
+		Short: "Print new IDs, one a line",
+		Long: `Print new IDs, one a line.
+
+A 64-bit ID needs a worker ID. With no --worker or --store, one is leased from a
+file store in your state directory, which coordinates this one machine only.
+Machines that must not clash need a shared --store.
+
+--worker alone is taken on trust. With a store, a number is leased or the command
+fails, and hostname or ip only names the ID to try first.`,
+		Example: `  atomicgen new -n 1000000
+  atomicgen new --kind uuid7
+  atomicgen new --worker 1 --layout turtle --format base32
+  atomicgen new --store etcd://127.0.0.1:2379 --namespace orders
+  atomicgen new --kind counter --store redis://127.0.0.1:6379 --name invoices`,
+		Args: cobra.NoArgs,
 	}
-	count := cmd.Flags().Int64P("count", "n", 1, "how many IDs to print")
-	kind := choiceFlag(cmd, "kind", "snowflake", "kind of ID", "snowflake", "kairos", "ulid", "uuid4", "uuid7")
-	worker := cmd.Flags().Int("worker", 0, "worker ID, which no other process may be using")
-	layout := layoutFlag(cmd)
-	cmd.RunE = func(*cobra.Command, []string) error {
-		if *count < 0 {
-			return usagef("-n must not be negative")
+	flags := cmd.Flags()
+	n := &newRun{app: a, changed: flags.Changed, layout: layoutFlag(cmd), store: addStoreFlags(cmd), format: formatFlag(cmd)}
+	n.kind = choiceFlag(cmd, "kind", "snowflake", "kind of ID", "snowflake", "kairos", "ulid", "uuid4", "uuid7", "counter")
+	flags.Int64VarP(&n.count, "count", "n", 1, "how many IDs to print")
+	flags.StringVar(&n.worker, "worker", "", "worker ID: a number, hostname or ip")
+	flags.StringVar(&n.name, "name", "", "name of the counter, which its first use creates")
+	flags.DurationVar(&n.ttl, "ttl", worker.DefaultTTL, "how long a lease lasts without renewal")
+	flags.BoolVar(&n.wait, "wait", false, "wait without limit for a free worker ID or a failing store")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		context.AfterFunc(ctx, stop) // a second signal ends the clean-up
+		if err := n.run(ctx); ctx.Err() == nil {
+			return err
 		}
-		for _, name := range []string{"worker", "layout"} {
-			if *kind != "snowflake" && cmd.Flags().Changed(name) {
-				return usagef("--%s does not apply to --kind %s", name, *kind)
-			}
-		}
-		switch *kind {
-		case "kairos":
-			return printIDs(a.out, *count, infallible(atomicgen.FillKairos))
-		case "ulid":
-			return printIDs(a.out, *count, infallible(atomicgen.FillULID))
-		case "uuid4":
-			return printIDs(a.out, *count, infallible(atomicgen.FillUUIDv4))
-		case "uuid7":
-			return printIDs(a.out, *count, infallible(atomicgen.FillUUIDv7))
-		}
-		if !cmd.Flags().Changed("worker") {
-			return usagef("give a worker ID from 0 to %d, as in --worker 0", layout.MaxWorker())
-		}
-		// The run before this one may have used the current tick.
-		g, err := atomicgen.New(*layout, *worker, atomicgen.WithFloor(time.Now()))
-		if err != nil {
-			return usageError{err}
-		}
-		defer g.Close()
-		return printIDs(a.out, *count, g.Fill)
+		return errInterrupted
 	}
 	return cmd
+}
+
+// refuse fails if a flag was given that would have no effect.
+func (n *newRun) refuse(what string, flags ...string) error {
+	for _, flag := range flags {
+		if n.changed(flag) {
+			return usagef("--%s does not apply to %s", flag, what)
+		}
+	}
+	return nil
+}
+
+func (n *newRun) run(ctx context.Context) error {
+	if n.count < 0 {
+		return usagef("-n must not be negative")
+	}
+	var err error
+	if *n.format, err = kinds[*n.kind].Resolve(*n.format); err != nil {
+		return usageError{err}
+	}
+	if *n.kind == "counter" {
+		return n.counters(ctx)
+	}
+	if err := n.refuse("--kind "+*n.kind, "name"); err != nil {
+		return err
+	}
+	if *n.kind == "snowflake" {
+		return n.snowflakes(ctx)
+	}
+	if err := n.refuse("--kind "+*n.kind, "worker", "layout", "store", "namespace", "ttl", "wait"); err != nil {
+		return err
+	}
+	switch *n.kind {
+	case "kairos":
+		return printIDs(ctx, n, anyid.OfKairos, infallible(atomicgen.FillKairos))
+	case "ulid":
+		return printIDs(ctx, n, anyid.OfULID, infallible(atomicgen.FillULID))
+	case "uuid4":
+		return printIDs(ctx, n, anyid.OfUUID, infallible(atomicgen.FillUUIDv4))
+	default:
+		return printIDs(ctx, n, anyid.OfUUID, infallible(atomicgen.FillUUIDv7))
+	}
+}
+
+// kinds gives the type of ID that each --kind makes.
+var kinds = map[string]anyid.Kind{
+	"snowflake": anyid.Snowflake, "counter": anyid.Snowflake,
+	"kairos": anyid.Kairos, "ulid": anyid.ULID, "uuid4": anyid.UUID, "uuid7": anyid.UUID,
 }
 
 func infallible[T any](fill func([]T)) func([]T) (int, error) {
@@ -63,22 +121,40 @@ func infallible[T any](fill func([]T)) func([]T) (int, error) {
 	}
 }
 
-func printIDs[T encoding.TextAppender](out *bufio.Writer, count int64, fill func([]T) (int, error)) error {
-	batch := make([]T, batchSize)
-	var text []byte
-	for ; count > 0; count -= batchSize {
-		n, fillErr := fill(batch[:min(count, batchSize)])
-		text = text[:0]
-		for _, id := range batch[:n] {
-			text, _ = id.AppendText(text) // fails only for a negative ID
-			text = append(text, '\n')
+// printIDs returns as soon as ctx ends, even if a write is blocked, so that the
+// caller can give back its lease.
+func printIDs[T any](ctx context.Context, n *newRun, wrap func(T) anyid.Value, fill func([]T) (int, error)) error {
+	done := make(chan error, 1)
+	go func() { done <- writeIDs(ctx, n, wrap, fill) }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// atomicWrite is the most that a pipe takes in one piece. Writing whole lines
+// within it means that a killed process leaves no half of an ID, and that
+// several can share a pipe.
+const atomicWrite = 4096
+
+func writeIDs[T any](ctx context.Context, n *newRun, wrap func(T) anyid.Value, fill func([]T) (int, error)) error {
+	const longestLine = 37
+	batch, text := make([]T, 1024), make([]byte, 0, atomicWrite)
+	for left := n.count; left > 0 && ctx.Err() == nil; {
+		filled, fillErr := fill(batch[:min(left, int64(len(batch)))])
+		for i, id := range batch[:filled] {
+			if text = append(wrap(id).Append(text, *n.format), '\n'); len(text) > atomicWrite-longestLine || i == filled-1 {
+				if _, err := n.raw.Write(text); err != nil {
+					return err
+				}
+				text = text[:0]
+			}
 		}
-		if _, err := out.Write(text); err != nil {
-			return err
-		}
-		if fillErr != nil {
+		if left -= int64(filled); fillErr != nil {
 			return fillErr
 		}
 	}
-	return nil
+	return ctx.Err()
 }

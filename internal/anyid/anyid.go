@@ -2,8 +2,6 @@
 package anyid
 
 import (
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/atomicgen/atomicgen"
@@ -12,7 +10,7 @@ import (
 // A Kind is a type of ID, spelt as on the command line.
 type Kind string
 
-// The kinds. Unknown asks [Parse] to tell.
+// The kinds. Unknown asks a [Parser] to tell.
 const (
 	Unknown   Kind = ""
 	Snowflake Kind = "snowflake" // any 64-bit layout
@@ -29,82 +27,22 @@ type Value struct {
 	Bytes atomicgen.UUID
 }
 
-func allDigits(s string) bool { return strings.Trim(s, "0123456789") == "" }
+// OfID wraps a 64-bit ID.
+func OfID(id atomicgen.ID) Value { return Value{Kind: Snowflake, ID: id} }
 
-// guess tells the kind from the text. Digits alone win over Kairos, whose 18
-// characters are also the length of today's Snowflake IDs.
-func guess(s string) Kind {
-	switch len(s) {
-	case 11, 13:
-		return Snowflake
-	case 18:
-		if !allDigits(s) {
-			return Kairos
-		}
-	case 22, 27:
-		return Kairos
-	case 26:
-		return ULID
-	case 32, 36, 38, 45:
-		return UUID
-	}
-	if len(s) <= 19 || allDigits(s) {
-		return Snowflake
-	}
-	return Unknown
-}
+// OfKairos wraps a Kairos.
+func OfKairos(k atomicgen.Kairos) Value { return Value{Kind: Kairos, Bytes: k.UUID()} }
 
-// Parse reads any text form of a kind, or of whichever kind s looks like. A
-// Kairos or ULID may be in UUID form if the kind is given.
-func Parse(s string, kind Kind) (v Value, err error) {
-	if kind == Unknown {
-		kind = guess(s)
-	}
-	switch v.Kind = kind; kind {
-	case Snowflake:
-		v.ID, err = parse64(s)
-	case Kairos:
-		var k atomicgen.Kairos
-		err = k.Scan(s)
-		v.Bytes = k.UUID()
-	case ULID:
-		err = (*atomicgen.ULID)(&v.Bytes).Scan(s)
-	case UUID:
-		v.Bytes, err = atomicgen.ParseUUID(s)
-	default:
-		err = fmt.Errorf("%.64q has length %d, which no kind of ID has", s, len(s))
-	}
-	return v, err
-}
+// OfULID wraps a ULID.
+func OfULID(u atomicgen.ULID) Value { return Value{Kind: ULID, Bytes: u.UUID()} }
 
-func parse64(s string) (atomicgen.ID, error) {
-	switch {
-	case len(s) == 13 && !allDigits(s):
-		return atomicgen.ParseIDBase32(s)
-	case len(s) == 11 && !allDigits(s):
-		return atomicgen.ParseIDBase58(s)
-	}
-	return atomicgen.ParseID(s)
-}
+// OfUUID wraps a UUID.
+func OfUUID(u atomicgen.UUID) Value { return Value{Kind: UUID, Bytes: u} }
 
 // Kairos returns the value of a Kairos.
 func (v Value) Kairos() atomicgen.Kairos {
 	k, _ := atomicgen.KairosFromUUID(v.Bytes) // it fitted when it was parsed
 	return k
-}
-
-// String returns the canonical text.
-func (v Value) String() string {
-	switch v.Kind {
-	case Kairos:
-		return v.Kairos().String()
-	case ULID:
-		return atomicgen.ULID(v.Bytes).String()
-	case UUID:
-		return v.Bytes.String()
-	default:
-		return v.ID.String()
-	}
 }
 
 // Time returns when the ID was made, if it says. l is the layout of a 64-bit ID.

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/atomicgen/atomicgen/internal/audit"
+	"github.com/atomicgen/atomicgen/internal/idfile"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+)
+
+func (a *app) auditCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "audit [FILE]",
+		Short: "Check an exported column of IDs",
+		Long: `Check a column of IDs, from a file or standard input. It reports duplicates,
+IDs from the future (often a sign of the wrong --layout), lines that hold no ID,
+and each worker's busiest tick. It exits with 1 on a duplicate or a bad line.`,
+		Example: `  psql -c 'SELECT id FROM orders' | atomicgen audit
+  atomicgen audit --layout twitter --column id --json export.csv`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	input, layout, asJSON := addInputFlags(cmd), layoutFlag(cmd), jsonFlag(cmd)
+	limit := cmd.Flags().Uint16("limit", 100, "most findings of each sort to list, or 0 for all")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		o, err := input.options(a)
+		if err != nil {
+			return err
+		}
+		if len(args) == 1 && args[0] != "-" {
+			file, err := os.Open(args[0])
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			a.in = file
+		}
+		auditor, meter := audit.New(*layout, time.Now(), int(*limit)), newMeter(a.err)
+		note := o.Note
+		o.Note = func(s string) { meter.clear(); note(s) }
+		err = idfile.Read(a.in, o, func(item idfile.Item) error {
+			auditor.Add(item)
+			meter.step("read")
+			return nil
+		})
+		if meter.clear(); err != nil {
+			return err
+		}
+		meter.count = 0
+		report := auditor.Finish(func() { meter.step("compared") })
+		if meter.clear(); *asJSON {
+			_ = json.NewEncoder(a.out).Encode(report)
+		} else {
+			a.printAudit(report)
+		}
+		if report.Duplicates+report.BadLines > 0 {
+			return fmt.Errorf("found %d duplicate(s) and %d bad line(s)", report.Duplicates, report.BadLines)
+		}
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) printAudit(r audit.Report) {
+	a.printf("IDs: %d\nduplicates: %d\n", r.IDs, r.Duplicates)
+	a.printFindings(r.DuplicateIDs)
+	a.printf("bad lines: %d\n", r.BadLines)
+	for _, bad := range r.Bad {
+		a.printf("  line %d: %s\n", bad.Line, strings.TrimPrefix(bad.Error, "atomicgen: "))
+	}
+	if a.printf("from the future: %d", r.Future); r.Future > 0 {
+		a.printf(" (is --layout right?)")
+	}
+	a.printf("\n")
+	a.printFindings(r.FutureIDs)
+	if r.Omitted > 0 {
+		a.printf("%d more finding(s) are not listed: see --limit\n", r.Omitted)
+	}
+	table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
+	for i, w := range r.Workers {
+		if i == 0 {
+			_, _ = fmt.Fprintln(table, "\nWORKER\tIDS\tBUSIEST TICK\tAT")
+		}
+		_, _ = fmt.Fprintf(table, "%d\t%d\t%d of %d (%.0f%%)\t%s\n", w.Worker, w.IDs, w.BusiestTick, r.Capacity,
+			100*float64(w.BusiestTick)/float64(r.Capacity), stamp(time.UnixMilli(w.BusiestUnixMS)))
+	}
+	_ = table.Flush() // run reports a failure
+}
+
+func (a *app) printFindings(findings []audit.Finding) {
+	for _, f := range findings {
+		if a.printf("  %s  count=%d", f.ID, f.Count); f.Worker != nil {
+			a.printf(" worker=%d", *f.Worker)
+		}
+		if f.UnixMS != nil {
+			a.printf(" time=%s", stamp(time.UnixMilli(*f.UnixMS)))
+		}
+		a.printf("\n")
+	}
+}
+
+// A meter shows progress on a terminal, and nothing anywhere else.
+type meter struct {
+	terminal io.Writer
+	count    int64
+	showing  bool
+}
+
+func newMeter(w io.Writer) *meter {
+	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		return &meter{terminal: w}
+	}
+	return &meter{}
+}
+
+func (m *meter) step(verb string) {
+	if m.count++; m.count%1e6 == 0 && m.terminal != nil {
+		_, _ = fmt.Fprintf(m.terminal, "\r%s %d million IDs", verb, m.count/1e6)
+		m.showing = true
+	}
+}
+
+func (m *meter) clear() {
+	if m.showing {
+		_, _ = fmt.Fprintf(m.terminal, "\r%40s\r", "")
+		m.showing = false
+	}
+}

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/atomicgen/atomicgen/drift"
+	"github.com/atomicgen/atomicgen/internal/doctor"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check this machine's clock, code paths and store",
+		Long: `Report which clock and code paths are active and why, what an ID costs here,
+whether the clock is synchronised, and when the layout expires. With --ntp it
+measures the clock's offset, and with a store it reads the namespace. It writes
+nothing, and contacts nothing that you have not named.
+
+It exits with 1 when something is critical: an offset over 5 s, a store that
+fails or has no free worker ID, or a layout within 30 days of expiry.`,
+		Example: "  atomicgen doctor\n  atomicgen doctor --ntp ntp.internal:123 --store etcd://127.0.0.1:2379 --json",
+		Args:    cobra.NoArgs,
+	}
+	store, layout, asJSON := addStoreFlags(cmd), layoutFlag(cmd), jsonFlag(cmd)
+	servers := cmd.Flags().StringSlice("ntp", nil, "NTP server to compare with, as `HOST:PORT`; may be repeated")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		var r doctor.Report
+		if err := errors.Join(r.CheckCode(), r.CheckClock(cmd.Context(), *servers)); err != nil {
+			return usageIfArgument(err)
+		}
+		if store.given() {
+			ctx, cancel := context.WithTimeout(cmd.Context(), storeTimeout)
+			defer cancel()
+			switch p, err := store.open(ctx, *layout); {
+			case errors.As(err, &usageError{}):
+				return err
+			case err != nil:
+				r.Add("store", drift.Critical, "%v", err)
+			default:
+				defer p.Close()
+				*layout = r.CheckStore(ctx, p.Store, p.Name, p.namespace, *layout, cmd.Flags().Changed("layout"))
+			}
+		}
+		r.CheckLayout(*layout)
+
+		if *asJSON {
+			_ = json.NewEncoder(a.out).Encode(r)
+		} else {
+			for _, c := range r.Checks {
+				a.printf("%-7s %-9s %s\n", c.Name, c.State, strings.ReplaceAll(c.Detail, "\n", "; "))
+			}
+		}
+		if r.Critical() {
+			return errors.New("a check is critical")
+		}
+		return nil
+	}
+	return cmd
+}

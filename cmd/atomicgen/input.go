@@ -1,0 +1,85 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/atomicgen/atomicgen/internal/anyid"
+	"github.com/atomicgen/atomicgen/internal/idfile"
+	"github.com/spf13/cobra"
+)
+
+const inputHelp = `
+Input may be a plain list, CSV or TSV, or psql's table output, in UTF-8 or
+UTF-16. Headings, blank lines and the like are skipped, with a note on standard
+error. Up to 19 digits is a 64-bit ID in decimal unless --kind or --from says
+otherwise.`
+
+// inputFlags are those of the commands that read IDs.
+type inputFlags struct{ kind, from, column *string }
+
+func addInputFlags(cmd *cobra.Command) inputFlags {
+	cmd.Long += "\n" + inputHelp
+	return inputFlags{
+		choiceFlag(cmd, "kind", "", "kind of ID, if not told from its text", "snowflake", "kairos", "ulid", "uuid"),
+		choiceFlag(cmd, "from", "", "form of 64-bit IDs, if not told from their text", "decimal", "base32", "base58"),
+		cmd.Flags().String("column", "", "column that holds the IDs: its header, or its number from 1"),
+	}
+}
+
+func (f inputFlags) options(a *app) (idfile.Options, error) {
+	p := anyid.Parser{Kind: anyid.Kind(*f.kind), From: anyid.Format(*f.from)}
+	if p.From != anyid.Default && p.Kind != anyid.Unknown && p.Kind != anyid.Snowflake {
+		return idfile.Options{}, usagef("--from is for 64-bit IDs: the forms of a %s differ in length", p.Kind)
+	}
+	return idfile.Options{Parser: p, Column: *f.column, Note: func(s string) { a.warn(errors.New(s)) }}, nil
+}
+
+// flushing sends the output so far before each wait for input, so that the
+// command can follow a live stream, and stops reading once the output has failed.
+type flushing struct{ *app }
+
+func (f flushing) Read(p []byte) (int, error) {
+	if err := f.out.Flush(); err != nil {
+		return 0, err
+	}
+	return f.in.Read(p)
+}
+
+// eachID calls use for every ID of the arguments, or else of standard input.
+// It reports a bad one and goes on.
+func (a *app) eachID(f inputFlags, args []string, use func(anyid.Value) error) (result error) {
+	o, err := f.options(a)
+	if err != nil {
+		return err
+	}
+	handle := func(item idfile.Item) error {
+		err := item.Err
+		if err == nil {
+			err = use(item.Value)
+		}
+		if err != nil && item.Line > 0 {
+			err = fmt.Errorf("line %d: %w", item.Line, err)
+		}
+		if err != nil {
+			a.warn(err)
+			result = errReported
+		}
+		return nil
+	}
+	if len(args) == 0 {
+		if err := idfile.Read(flushing{a}, o, handle); err != nil {
+			return err
+		}
+		return result
+	}
+	if o.Column != "" {
+		return usagef("--column is for standard input, not arguments")
+	}
+	for _, arg := range args {
+		parser := o.Parser // arguments are not a run of one form
+		v, err := parser.Parse(idfile.Clean(arg))
+		_ = handle(idfile.Item{Value: v, Err: err})
+	}
+	return result
+}

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+
+	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/counter"
+	"github.com/atomicgen/atomicgen/internal/anyid"
+	"github.com/atomicgen/atomicgen/store/pgstore"
+	"github.com/atomicgen/atomicgen/store/redisstore"
+)
+
+func (n *newRun) counters(ctx context.Context) error {
+	if err := n.refuse("--kind counter", "worker", "layout", "namespace", "ttl", "wait"); err != nil {
+		return err
+	}
+	needs := usagef("--kind counter needs --name, and a postgres:// or redis:// --store")
+	if n.name == "" || !n.store.given() {
+		return needs
+	}
+	p, err := n.store.open(ctx, *n.layout)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	var source counter.Source
+	switch store := p.Store.(type) {
+	case *pgstore.Store:
+		source = store.Counter(n.name)
+	case *redisstore.Store:
+		source = store.Counter(n.name)
+	default:
+		return needs
+	}
+	// An allocator would fetch ahead, and so leave a gap after every run.
+	return printIDs(ctx, n, anyid.OfID, func(dst []atomicgen.ID) (filled int, err error) {
+		ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+		defer cancel()
+		ranges, err := source.Reserve(ctx, len(dst))
+		for _, r := range ranges {
+			for i := range r.Last - r.First + 1 {
+				dst[filled] = atomicgen.ID(r.First + i)
+				filled++
+			}
+		}
+		return filled, usageIfArgument(err)
+	})
+}

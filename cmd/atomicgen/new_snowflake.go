@@ -1,0 +1,124 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/internal/anyid"
+	"github.com/atomicgen/atomicgen/worker"
+)
+
+// usageIfArgument blames the command line for values that came straight from it.
+func usageIfArgument(err error) error {
+	if errors.Is(err, atomicgen.ErrArgument) || errors.Is(err, atomicgen.ErrWorkerRange) {
+		return usageError{err}
+	}
+	return err
+}
+
+// parseWorker reads --worker. A derived ID is only a preference in a store.
+func parseWorker(s string, l atomicgen.Layout) (id int, derived bool, err error) {
+	switch s {
+	case "hostname":
+		name, err := os.Hostname()
+		if err == nil {
+			id, err = worker.FromHostname(l, name)
+		}
+		return id, true, err
+	case "ip":
+		addr, err := worker.LocalIP()
+		if err == nil {
+			id, err = worker.FromIP(l, addr)
+		}
+		return id, true, err
+	}
+	if id, err = strconv.Atoi(s); err != nil {
+		return 0, false, usagef("--worker %q is not hostname, ip or a number from 0 to %d", s, l.MaxWorker())
+	}
+	return id, false, nil
+}
+
+func (n *newRun) snowflakes(ctx context.Context) error {
+	if _, err := n.layout.Compose(atomicgen.Parts{Time: time.Now()}); err != nil {
+		return err
+	}
+	opts := []worker.Option{worker.WithTTL(n.ttl)}
+	if n.changed("worker") {
+		id, derived, err := parseWorker(n.worker, *n.layout)
+		switch {
+		case err != nil:
+			return err
+		case !n.store.given():
+			return n.fixed(ctx, id)
+		case derived:
+			opts = append(opts, worker.WithPreferred(id))
+		default:
+			opts = append(opts, worker.WithWorker(id))
+		}
+	}
+	return n.leased(ctx, opts)
+}
+
+func (n *newRun) fixed(ctx context.Context, id int) error {
+	if err := n.refuse("a fixed --worker with no --store", "ttl", "namespace", "wait"); err != nil {
+		return err
+	}
+	// The run before this one may have used the current tick.
+	g, err := atomicgen.New(*n.layout, id, atomicgen.WithFloor(time.Now()))
+	if err != nil {
+		return usageIfArgument(err)
+	}
+	defer g.Close()
+	return printIDs(ctx, n, anyid.OfID, g.Fill)
+}
+
+func (n *newRun) leased(ctx context.Context, opts []worker.Option) error {
+	p, err := n.store.open(ctx, *n.layout)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	if n.wait {
+		opts = append(opts, worker.WithWait())
+	}
+	warnings := slog.New(slog.NewTextHandler(n.err, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	lease, err := worker.Acquire(ctx, p.Store, p.layout, append(opts, worker.WithNamespace(p.namespace), worker.WithLogger(warnings))...)
+	if err != nil {
+		return usageIfArgument(err)
+	}
+	defer func() {
+		// Every ID printed is good, so this is no failure.
+		if err := lease.Close(); err != nil {
+			warnings.Warn("the worker ID stays held until its TTL ends", "error", err)
+		}
+	}()
+	return printIDs(ctx, n, anyid.OfID, func(dst []atomicgen.ID) (int, error) {
+		filled, err := lease.Fill(dst)
+		if errors.Is(err, worker.ErrLapsed) {
+			if dst[filled], err = n.awaitRecovery(ctx, lease); err == nil {
+				filled++
+			}
+		}
+		// The leased layout may be wider than the one asked for.
+		if filled > 0 && n.layout.Check(dst[filled-1]) != nil {
+			return 0, atomicgen.ErrExpired
+		}
+		return filled, err
+	})
+}
+
+// awaitRecovery rides out a pause or a short outage: for one more TTL, at
+// least 10 s, or without limit under --wait.
+func (n *newRun) awaitRecovery(ctx context.Context, lease *worker.Lease) (atomicgen.ID, error) {
+	if !n.wait {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, max(n.ttl, storeTimeout))
+		defer cancel()
+	}
+	return lease.NextContext(ctx)
+}

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/internal/storeurl"
+	"github.com/atomicgen/atomicgen/store/filestore"
+	"github.com/atomicgen/atomicgen/worker"
+	"github.com/spf13/cobra"
+)
+
+const storeVariable = "ATOMICGEN_STORE"
+
+type storeFlags struct {
+	cmd            *cobra.Command
+	url, namespace string
+}
+
+func addStoreFlags(cmd *cobra.Command) *storeFlags {
+	f := &storeFlags{cmd: cmd}
+	// The variable is not the flag's default, which --help would print.
+	cmd.Flags().StringVar(&f.url, "store", "", "store `URL`: file://, etcd://, postgres:// or redis:// (default $"+storeVariable+")")
+	cmd.Flags().StringVar(&f.namespace, "namespace", worker.DefaultNamespace, "set of worker IDs within the store")
+	return f
+}
+
+// given reports whether a store was named, even by an empty --store: an unset
+// shell variable must not quietly select the local one.
+func (f *storeFlags) given() bool {
+	return f.cmd.Flags().Changed("store") || os.Getenv(storeVariable) != ""
+}
+
+// A place is a namespace in an open store, and the layout to lease there.
+type place struct {
+	*storeurl.Opened
+	namespace string
+	layout    atomicgen.Layout
+}
+
+// open opens the store that was named, or else this machine's own.
+func (f *storeFlags) open(ctx context.Context, l atomicgen.Layout) (place, error) {
+	url := f.url
+	if !f.cmd.Flags().Changed("store") {
+		url = os.Getenv(storeVariable)
+	}
+	p := place{namespace: f.namespace, layout: l}
+	var err error
+	if f.given() {
+		if p.Opened, err = storeurl.Open(ctx, url); errors.Is(err, storeurl.ErrBadURL) {
+			err = usageError{err}
+		}
+		return p, err
+	}
+	if !f.cmd.Flags().Changed("namespace") {
+		p.layout = canonical(l)
+		p.namespace = p.layout.String()
+	}
+	dir, err := filestore.DefaultDir()
+	if err == nil {
+		p.Opened, err = storeurl.OpenDir(dir)
+	}
+	if err != nil {
+		return p, fmt.Errorf("%w\nGive another place with --store file:///DIR, or a fixed --worker", err)
+	}
+	return p, nil
+}
+
+// canonical maps layouts that make the same IDs to one, so that they share
+// worker IDs: it has no datacenter field, and the widest time field.
+func canonical(l atomicgen.Layout) atomicgen.Layout {
+	spec := l.Spec()
+	spec.DatacenterBits, spec.WorkerBits = 0, spec.DatacenterBits+spec.WorkerBits
+	for spec.TimeBits = 63 - spec.WorkerBits - spec.SequenceBits; ; spec.TimeBits-- {
+		if widest, err := atomicgen.NewLayout(spec); err == nil { // at the latest, at l's own width
+			return widest
+		}
+	}
+}

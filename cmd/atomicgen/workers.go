@@ -1,0 +1,74 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+
+	"github.com/atomicgen/atomicgen/worker"
+	"github.com/spf13/cobra"
+)
+
+// storeTimeout bounds a command's single question to a store.
+const storeTimeout = 10 * time.Second
+
+// expired is a held record whose ceiling is past by this machine's clock.
+const expired worker.State = "expired"
+
+func (a *app) workersCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "workers",
+		Short: "List the holders of a store's worker IDs",
+		Long: `List the latest holder of each worker ID in a namespace. A state is held,
+expired (held, but past its ceiling by this machine's clock), released or reserved.
+
+With no store, it lists this machine's own, where --layout picks the namespace.`,
+		Example: "  atomicgen workers\n  atomicgen workers --store etcd://127.0.0.1:2379 --namespace orders --json",
+		Args:    cobra.NoArgs,
+	}
+	store, layout, asJSON := addStoreFlags(cmd), layoutFlag(cmd), jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx, cancel := context.WithTimeout(cmd.Context(), storeTimeout)
+		defer cancel()
+		p, err := store.open(ctx, *layout)
+		if err != nil {
+			return err
+		}
+		defer p.Close()
+		_, records, err := worker.List(ctx, p.Store, p.namespace)
+		if len(records) == 0 && err == nil {
+			a.warn(fmt.Errorf("namespace %q of %s has no workers", p.namespace, p.Name))
+		}
+		table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
+		for i, r := range records {
+			if r.State == worker.Held && time.Now().After(r.Ceiling) {
+				r.State = expired
+			}
+			if *asJSON {
+				_ = json.NewEncoder(a.out).Encode(r)
+				continue
+			}
+			if i == 0 {
+				_, _ = fmt.Fprintln(table, "WORKER\tSTATE\tCEILING\tHOST\tADDRESS\tPID\tSTARTED")
+			}
+			_, _ = fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%d\t%s\n", r.Worker, r.State, stamp(r.Ceiling.Truncate(time.Millisecond)),
+				printable(r.Host), printable(r.Address), r.PID, r.Started.UTC().Format(time.RFC3339))
+		}
+		_ = table.Flush() // run reports a failure
+		return usageIfArgument(err)
+	}
+	return cmd
+}
+
+// printable quotes text from outside that is empty or could steer a terminal.
+func printable(s string) string {
+	if s == "" || strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
+		return strconv.Quote(s)
+	}
+	return s
+}

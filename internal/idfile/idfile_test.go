@@ -1,0 +1,143 @@
+package idfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"unicode"
+
+	utf16 "golang.org/x/text/encoding/unicode"
+)
+
+// The cases write @ and # for these two IDs.
+var expand = strings.NewReplacer("@", "676996931091701602", "#", "676996931091701603").Replace
+
+func read(input io.Reader, column string) (items, notes string, err error) {
+	err = Read(input, Options{Column: column, Note: func(s string) { notes += s + "\n" }}, func(item Item) error {
+		if item.Err != nil {
+			items += fmt.Sprintf("line %d: %v; ", item.Line, item.Err)
+		} else {
+			items += item.Value.String() + " "
+		}
+		return nil
+	})
+	return items, notes, err
+}
+
+func TestSavedFormsReadAsACleanFile(t *testing.T) {
+	for _, c := range []struct{ input, column, note string }{
+		{"@\n#\n", "", ""},
+		{"@\r\n#", "", ""},
+		{"@\r#\r", "", ""},
+		{"\ufeff@\n\ufeff#\n", "", ""},
+		{" @ \n\t#\u00a0\n", "", ""},
+		{"\"@\"\n'#'\n", "", ""},
+		{"=\"@\"\n'#\n", "", ""},
+		{"@,\n\"#\";;\n", "", ""},
+		{"\n@\n \n,,\n#\n\x1a", "", "4 blank"},
+		{"id\n@\n#\n", "", `line 1: skipped the heading "id"`},
+		{"Description\n@\n#\n", "", "heading"}, // which is valid Base58
+		{"Orders, exported 2025-06-01\n\nid64\n@\nid64\n#\n", "", "line 5: skipped the repeated heading"},
+		{"   id   \n--------\n @\n #\n(2 rows)\n\n", "", `line 5: skipped the footer "(2 rows)"`},
+		{"+----+\n| id |\n+----+\n| @ |\n| # |\n+----+\n2 rows in set (0.00 sec)\n", "", "rule"},
+		{" n | id \n---+----\n 1 | @\n \" | #\n 3 |   \n(3 rows)\n", "id", "1 row(s) with an empty ID cell"},
+		{"| n | id |\n|---|---:|\n| 1 | @ |\n| 2 | # |\n", "2", "rule"},
+		{"```csv\n@\n#\n```\n", "", "rule"},
+		{"id\n@\n#\n", "id", "heading"},
+		{"@\n#\n", "1", ""},
+		{"name,ID\n\"Lee, \"\"A\"\"\",@\n\"two\nlines\", \"#\"\n", "id", "heading"},
+		{"Report\nsep=;\nprice;id\n1,5;@\n;;\n2,5;#;\n", "id", "sep=;"},
+		{"price;id\n1,5;@\n2,5;#\n", "2", "heading"},
+		{"\ufeff\"id\"\tsize\n@\t5\" pipe\n#\n", "id", "heading"},
+	} {
+		for _, encode := range []func(string) (string, error){
+			func(s string) (string, error) { return s, nil },
+			utf16.UTF16(utf16.LittleEndian, utf16.UseBOM).NewEncoder().String,
+			utf16.UTF16(utf16.BigEndian, utf16.UseBOM).NewEncoder().String,
+			utf16.UTF16(utf16.LittleEndian, utf16.IgnoreBOM).NewEncoder().String,
+		} {
+			input, _ := encode(expand(c.input))
+			items, notes, err := read(iotest.OneByteReader(strings.NewReader(input)), c.column)
+			if items != expand("@ # ") || err != nil || !strings.Contains(notes, c.note) || c.note == "" && notes != "" {
+				t.Errorf("%q gave %s, %v; notes: %s", input, items, err, notes)
+			}
+		}
+	}
+}
+
+func TestBadInputIsNamed(t *testing.T) {
+	for _, c := range []struct{ input, column, want string }{
+		{"12x4\n@\n", "", "line 1: atomicgen: parse ID"},
+		{"jeScHwzWnNz3fb1M6o\n@\n", "", "line 1: atomicgen: parse Kairos"},
+		{"@\r\n\r\nid\r\n", "", "line 3: "},
+		{"id\n6.76997E+17\n", "", `line 2: "6.76997E+17": a spreadsheet has rounded`},
+		{"6,76997E+17\n", "", "spreadsheet"},
+		{"n;id\n1;6,76997E+17\n", "2", "spreadsheet"},
+		{"@.0\n", "", "spreadsheet"},
+		{"order_id\nn/a\n@\n", "", "line 2: atomicgen: parse ID"},
+		{"garbage\n", "", "no IDs"},
+		{strings.Repeat("x y\n", 3) + "a\nb\nc\nd\ne\nf\ng\nh\ni\nj\n@\n", "", "line 13: "},
+		{"name,id\nLee,@\n", "", "line 2: \"Lee,@\": it has several columns"},
+		{"@\n1,2\n", "", "line 2: "},
+		{"name,id\nLee,@\n", "key", `no header names a column "key"`},
+		{"id,id\n@,#\n", "id", "two columns"},
+		{"name,id\nLee,@\n", "3", "no IDs"},
+		{"name,id\nLee,oops\n", "id", "line 2: "},
+		{"name,id\nLee\n", "id", "line 2: \"Lee\": its columns"},
+		{"price,id\n1,5,@\n", "id", "its columns"},
+		{"name,id\n\"Lee,@\nKim,#\n", "id", "line 2: a quote opens"},
+		{"name,id\n\"Lee,@\n\"Kim\",#\n", "id", "its columns"},
+		{"@\n\x1b[2Jx\n", "", `"\x1b[2Jx"`},
+		{"\x1b]0;x\a\n@\n", "", `"\x1b]0;x\a"`},
+		{"PK\x03\x04", "", "xlsx"},
+		{"\x1f\x8b\x08", "", "gunzip"},
+	} {
+		items, notes, err := read(strings.NewReader(expand(c.input)), c.column)
+		if got := fmt.Sprint(items, err, notes); !strings.Contains(got, expand(c.want)) {
+			t.Errorf("%q gave %s, want %q", c.input, got, c.want)
+		}
+	}
+}
+
+func TestEmptyInputsAreFine(t *testing.T) {
+	for input, column := range map[string]string{"": "", "\n": "", " id \n----\n(0 rows)\n": "", "name,id\n": "id", "id\n": ""} {
+		if items, _, err := read(strings.NewReader(input), column); items != "" || err != nil {
+			t.Errorf("%q gave %s, %v", input, items, err)
+		}
+	}
+}
+
+func TestLetterlessIDInARun(t *testing.T) {
+	if items, _, _ := read(strings.NewReader("000000000000Z\n0000000000010\n32\n0000000000010\n"), ""); items != "31 32 32 10 " {
+		t.Errorf("got %s", items)
+	}
+}
+
+type endless struct{ read int }
+
+func (e *endless) Read(p []byte) (int, error) {
+	e.read += len(p)
+	return copy(p, strings.Repeat("1", len(p))), nil
+}
+
+func TestLongLineIsRefusedEarly(t *testing.T) {
+	var input endless
+	if _, _, err := read(&input, ""); !errors.Is(err, ErrLongLine) || input.read > 2*maxLine {
+		t.Errorf("%v after %d bytes", err, input.read)
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(expand("name,id\r\n\"a\nb\",@\n"), "id")
+	f.Add(expand(" id \n----\n @\n(1 row)\n"), "")
+	f.Add("\xff\xfe1\x00\n\x00", "1")
+	f.Fuzz(func(t *testing.T, input, column string) {
+		items, notes, err := read(strings.NewReader(input), column)
+		if said := fmt.Sprint(items, notes, err); strings.ContainsFunc(said, func(r rune) bool { return r != '\n' && unicode.IsControl(r) }) {
+			t.Errorf("a control character was echoed: %q", said)
+		}
+	})
+}
