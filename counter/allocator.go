@@ -28,6 +28,9 @@ type Allocator struct {
 	// outcome is that of the latest fetch.
 	outcome atomic.Pointer[outcome]
 	wanted  chan struct{}
+	// turn is held by the first caller in line for a block. Without a line, the
+	// same goroutine can win every block.
+	turn    chan struct{}
 	stop    context.CancelFunc
 	fetcher sync.WaitGroup
 }
@@ -45,7 +48,7 @@ func New(ctx context.Context, source Source, opts ...Option) (*Allocator, error)
 	if err != nil {
 		return nil, err
 	}
-	a := &Allocator{wanted: make(chan struct{}, 1)}
+	a := &Allocator{wanted: make(chan struct{}, 1), turn: make(chan struct{}, 1)}
 	a.current.Store(f.tail)
 	a.outcome.Store(&outcome{superseded: make(chan struct{})})
 	if err := f.fetch(ctx); err != nil {
@@ -76,67 +79,79 @@ func (a *Allocator) NextContext(ctx context.Context) (int64, error) {
 	return a.finish(ctx, b, b.taken.Add(1))
 }
 
-// finish completes claim n of a block, moving to later blocks if it missed.
+// finish completes claim n of a block.
 func (a *Allocator) finish(ctx context.Context, b *block, n int64) (int64, error) {
-	for n > b.size {
-		if err := a.advance(ctx, b); err != nil {
-			return 0, err
-		}
-		b = a.current.Load()
-		n = b.taken.Add(1)
+	b, last, err := a.settle(ctx, b, n, 1)
+	if err != nil {
+		return 0, err
 	}
-	if n == b.trigger {
-		a.want()
-	}
-	return b.before + n, nil
+	return b.before + last, nil
 }
 
 // Fill fills dst, at one atomic add for each block that it spans, and waits or
 // fails as [Allocator.NextContext] does. It returns how many it filled, which
 // is less than len(dst) only with an error. Those IDs are valid.
 func (a *Allocator) Fill(ctx context.Context, dst []int64) (filled int, err error) {
-	for err = ctx.Err(); err == nil && filled < len(dst); {
+	if err := ctx.Err(); err != nil {
+		return 0, err
+	}
+	for filled < len(dst) {
 		b, want := a.current.Load(), int64(len(dst)-filled)
-		last := b.taken.Add(want)
-		if last-want < b.trigger && b.trigger <= last {
-			a.want()
+		b, last, err := a.settle(ctx, b, b.taken.Add(want), want)
+		if err != nil {
+			return filled, err
 		}
 		for n := last - want; n < min(last, b.size); n++ {
 			dst[filled] = b.before + n + 1
 			filled++
 		}
-		if filled < len(dst) {
-			err = a.advance(ctx, b)
+	}
+	return filled, nil
+}
+
+// settle takes a claim of want IDs that ends at last. If it missed the block
+// altogether, it claims again in later ones, waiting in line if need be.
+func (a *Allocator) settle(ctx context.Context, b *block, last, want int64) (_ *block, _ int64, err error) {
+	first := false
+	for last-want >= b.size && err == nil {
+		// In this order, a fetch that ends in between is seen either way.
+		latest := a.outcome.Load()
+		switch next := b.next.Load(); {
+		case next != nil:
+			a.current.CompareAndSwap(b, next)
+			b = a.current.Load()
+			last = b.taken.Add(want)
+		case latest.err != nil:
+			err = latest.err
+		case !first:
+			select {
+			case a.turn <- struct{}{}:
+				first = true
+			case <-ctx.Done():
+				err = ctx.Err()
+			}
+		default:
+			a.want()
+			select {
+			case <-latest.superseded:
+			case <-ctx.Done():
+				err = ctx.Err()
+			}
 		}
 	}
-	return filled, err
+	if first {
+		<-a.turn
+	}
+	if err == nil && last-want < b.trigger && b.trigger <= last {
+		a.want()
+	}
+	return b, last, err
 }
 
 func (a *Allocator) want() {
 	select {
 	case a.wanted <- struct{}{}:
 	default:
-	}
-}
-
-// advance moves current past a block that is used up, waiting for one if need be.
-func (a *Allocator) advance(ctx context.Context, b *block) error {
-	for {
-		// In this order, a fetch that ends in between is seen either way.
-		latest := a.outcome.Load()
-		if next := b.next.Load(); next != nil {
-			a.current.CompareAndSwap(b, next)
-			return nil
-		}
-		if latest.err != nil {
-			return latest.err
-		}
-		a.want()
-		select {
-		case <-latest.superseded:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
 	}
 }
 

@@ -174,6 +174,29 @@ func TestWaitsAreBounded(t *testing.T) {
 	})
 }
 
+func TestWaitersTakeTurns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		source := &fake{}
+		a := start(t, sourceFunc(func() ([]Range, error) {
+			time.Sleep(time.Millisecond)
+			return source.Reserve(t.Context(), 1)
+		}), WithBlockSize(1))
+		var wg sync.WaitGroup
+		for range 8 {
+			wg.Go(func() {
+				for range 100 {
+					begin := time.Now()
+					if _, err := a.Next(); err != nil || time.Since(begin) > 30*time.Millisecond {
+						t.Errorf("among 8 callers, one waited for %s of fetches: %v", time.Since(begin), err)
+						return
+					}
+				}
+			})
+		}
+		wg.Wait()
+	})
+}
+
 func TestClose(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		source := &fake{}

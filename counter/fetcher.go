@@ -21,7 +21,7 @@ type Option func(*fetcher)
 // each call is a plain nextval or INCR.
 func WithBlockSize(n int) Option { return func(f *fetcher) { f.size = n } }
 
-// WithTimeout bounds each reservation, and so each wait. The default is 5 s.
+// WithTimeout bounds each reservation. The default is 5 s.
 func WithTimeout(d time.Duration) Option { return func(f *fetcher) { f.timeout = d } }
 
 // WithLogger logs the start and end of outages to l instead of [slog.Default].

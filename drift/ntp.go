@@ -15,7 +15,7 @@ import (
 // A server is an NTP server, and what it has asked of us.
 type server struct {
 	name string
-	// A RATE kiss halves the rate of queries, each time. DENY and RSTR end them.
+	// A RATE kiss halves the rate of queries, and replies slowly restore it. DENY and RSTR end them.
 	every, skip int
 	stopped     bool
 	last        Sample // stands for the checks that it sits out
@@ -56,6 +56,7 @@ func (s *server) query(ctx context.Context, timeout time.Duration) Sample {
 
 func (s *server) validate(reply *ntp.Response) error {
 	if !reply.IsKissOfDeath() {
+		s.every = max(s.every-1, 0)
 		return reply.Validate()
 	}
 	switch reply.KissCode {

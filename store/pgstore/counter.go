@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/jackc/pgx/v5"
 
@@ -30,21 +31,31 @@ const (
 
 // A source is a named counter, and the way to reserve from it.
 type source struct {
-	name    string
-	seen    highwater.Mark
-	reserve func(ctx context.Context, name string, n int, seen int64) ([]counter.Range, error)
+	name string
+	seen highwater.Mark
+	// regressed is final, since other users may take the counter past the mark
+	// again while it is still below IDs that they were given.
+	regressed atomic.Pointer[error]
+	reserve   func(ctx context.Context, name string, n int, seen int64) ([]counter.Range, error)
 }
 
 func (s *source) Reserve(ctx context.Context, n int) ([]counter.Range, error) {
 	if err := highwater.CheckRequest(s.name, n); err != nil {
 		return nil, err
 	}
+	if err := s.regressed.Load(); err != nil {
+		return nil, *err
+	}
 	ranges, err := s.reserve(ctx, s.name, n, s.seen.Load())
 	if hasCode(err, numericOverflow) || hasCode(err, sequenceExhausted) {
 		err = fmt.Errorf("%w: fewer than %d IDs are left", counter.ErrOverflow, n)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("pgstore: counter %q: %w", s.name, err)
+		err = fmt.Errorf("pgstore: counter %q: %w", s.name, err)
+		if errors.Is(err, counter.ErrRegressed) {
+			s.regressed.Store(&err)
+		}
+		return nil, err
 	}
 	s.seen.Raise(ranges[len(ranges)-1].Last)
 	return ranges, nil
@@ -52,7 +63,8 @@ func (s *source) Reserve(ctx context.Context, n int) ([]counter.Range, error) {
 
 // Counter returns a counter kept in a row of the table atomicgen_counters. Its
 // first use creates it, and its first ID is 1. If the row is later found missing
-// or lower than this source has seen it, reserving fails with [counter.ErrRegressed].
+// or lower than this source has seen it, the source fails for good with
+// [counter.ErrRegressed]: set the row above every ID issued, and restart.
 func (s *Store) Counter(name string) counter.Source {
 	return &source{name: name, reserve: s.reserveRow}
 }
@@ -88,7 +100,8 @@ func (s *Store) addTo(name, amount string) string {
 
 // Sequence returns a counter that draws on an existing sequence, which INSERTs
 // may go on using. The name is as nextval takes it, such as "public.orders_id_seq".
-// The sequence must rise from 0 or more, and be logged and NO CYCLE.
+// The sequence must rise from 0 or more, and be logged and NO CYCLE. If it is
+// set back, the source fails as that of [Store.Counter] does.
 //
 // Each reservation also updates a row of atomicgen_counters. A transaction that
 // only calls nextval may write no log of its own, and PostgreSQL can then
@@ -101,22 +114,26 @@ func (s *Store) reserveSequence(ctx context.Context, name string, n int, seen in
 	// The row's name is empty, which no counter's can be.
 	sql := `WITH logged AS (` + s.addTo("''", "1") + ` RETURNING ` + commitDurably + `),
 		sequence AS (
-			SELECT seqrelid, seqcache, CASE
+			SELECT seqrelid, CASE
 				WHEN seqcycle THEN 'it is CYCLE'
 				WHEN relpersistence <> 'p' THEN 'it is unlogged'
 				WHEN seqincrement < 0 THEN 'it counts down'
-				ELSE '' END AS fault
-			FROM pg_sequence JOIN pg_class ON pg_class.oid = seqrelid WHERE seqrelid = to_regclass($1))
-		SELECT fault, seqcache, ARRAY(SELECT nextval(seqrelid) FROM generate_series(1, $2::int) WHERE fault = '')
+				ELSE '' END AS fault,
+				$3::bigint > 0 AND coalesce(latest, 0) < $3::bigint AS regressed,
+				-- Asking for more than is left would use it up for nothing.
+				least($2::int, greatest(1, div(seqmax::numeric - coalesce(latest, seqstart::numeric - seqincrement), seqincrement)))::int AS amount
+			FROM (SELECT *, pg_sequence_last_value(seqrelid) AS latest FROM pg_sequence WHERE seqrelid = to_regclass($1)) one
+			JOIN pg_class ON pg_class.oid = seqrelid)
+		SELECT fault, regressed, ARRAY(SELECT nextval(seqrelid) FROM generate_series(1, amount) WHERE fault = '' AND NOT regressed)
 		FROM sequence, logged`
 	type drawn struct {
-		Fault  string
-		Cache  int64
-		Values []int64
+		Fault     string
+		Regressed bool
+		Values    []int64
 	}
 	var rows []drawn
 	err := s.counters.use(ctx, s.db, func() (err error) {
-		rows, err = query(ctx, s.db, pgx.RowToStructByPos[drawn], sql, name, strconv.Itoa(n))
+		rows, err = query(ctx, s.db, pgx.RowToStructByPos[drawn], sql, name, strconv.Itoa(n), strconv.FormatInt(seen, 10))
 		return err
 	})
 	switch {
@@ -126,13 +143,12 @@ func (s *Store) reserveSequence(ctx context.Context, name string, n int, seen in
 		return nil, fmt.Errorf("%w: there is no sequence of that name", ErrUnsuitableSequence)
 	case rows[0].Fault != "":
 		return nil, fmt.Errorf("%w: %s", ErrUnsuitableSequence, rows[0].Fault)
+	case rows[0].Regressed:
+		return nil, fmt.Errorf("%w: it had reached %d", counter.ErrRegressed, seen)
 	}
 	values := rows[0].Values
-	switch slices.Sort(values); {
-	case values[0] < 0:
+	if slices.Sort(values); values[0] < 0 {
 		return nil, fmt.Errorf("%w: it gave %d", ErrUnsuitableSequence, values[0])
-	case seen > 0 && values[0] <= seen && rows[0].Cache == 1: // with a cache, connections take turns out of order
-		return nil, fmt.Errorf("%w: it gave %d after %d", counter.ErrRegressed, values[0], seen)
 	}
 	return runs(values), nil
 }

@@ -28,10 +28,14 @@ func TestCounterRow(t *testing.T) {
 	if got := text(t, pool, `SELECT name || '=' || value FROM atomicgen_counters WHERE name <> 'shared'`); got != name+"=6" {
 		t.Errorf("the row is %s", got)
 	}
-	for _, damage := range []string{"UPDATE atomicgen_counters SET value = 5", "DELETE FROM atomicgen_counters", "DROP TABLE atomicgen_counters"} {
+	for i, damage := range []string{"UPDATE atomicgen_counters SET value = 5", "DELETE FROM atomicgen_counters", "DROP TABLE atomicgen_counters"} {
+		c := store.Counter(fmt.Sprint(i))
+		countertest.Want(t, c, 6, 1)
 		exec(t, pool, damage)
-		countertest.Fails(t, c, 1, counter.ErrRegressed)
 		countertest.Fails(t, c, 10, counter.ErrRegressed)
+		_, err := store.Counter(fmt.Sprint(i)).Reserve(t.Context(), 100) // a process that cannot know
+		testenv.Check(t, err)
+		countertest.Fails(t, c, 1, counter.ErrRegressed)
 	}
 
 	exec(t, pool, fmt.Sprintf("INSERT INTO atomicgen_counters VALUES ('top', %d)", int64(math.MaxInt64-2)))
@@ -73,11 +77,22 @@ func TestUnsuitableSequences(t *testing.T) {
 	}
 	small := store.Sequence("small")
 	countertest.Want(t, small, 8, 1)
+	if got, err := small.Reserve(t.Context(), 8); fmt.Sprint(got) != "[{9 10}]" {
+		t.Errorf("near the end got %v, %v", got, err)
+	}
 	countertest.Fails(t, small, 8, counter.ErrOverflow)
-	exec(t, pool, "ALTER SEQUENCE small RESTART")
-	countertest.Fails(t, small, 2, counter.ErrRegressed)
 	exec(t, pool, "ALTER SEQUENCE small CYCLE")
 	countertest.Fails(t, small, 2, pgstore.ErrUnsuitableSequence)
+
+	for _, cache := range []string{"1", "20"} {
+		exec(t, pool, "CREATE SEQUENCE s"+cache+" CACHE "+cache)
+		c := store.Sequence("s" + cache)
+		countertest.Want(t, c, 100, 1)
+		exec(t, pool, "ALTER SEQUENCE s"+cache+" RESTART")
+		for range 3 {
+			countertest.Fails(t, c, 100, counter.ErrRegressed)
+		}
+	}
 }
 
 // The server flushes nothing unless a commit makes it.

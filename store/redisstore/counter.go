@@ -56,7 +56,7 @@ func (t *tally) add(ctx context.Context, n int, shard ...string) (int64, error) 
 	case err != nil:
 		return 0, err
 	case reply[0] == "regressed":
-		return 0, fmt.Errorf("%w: it had reached %.20s; set %q above every ID issued", counter.ErrRegressed, reply[1], t.keys[0])
+		return 0, fmt.Errorf("%w: %q had reached %.20s", counter.ErrRegressed, t.keys[0], reply[1])
 	case reply[0] == "overflow":
 		return 0, fmt.Errorf("%w: fewer than %d IDs are left", counter.ErrOverflow, n)
 	}
@@ -67,8 +67,9 @@ func (t *tally) add(ctx context.Context, n int, shard ...string) (int64, error) 
 
 // Counter returns a counter that uses INCRBY. Its first use creates it, and its
 // first ID is 1. If its key later vanishes or goes back, reserving fails with
-// [counter.ErrRegressed]. If all of the server's data is lost or rolled back,
-// only a source that has seen the counter can tell, and it then stops the rest.
+// [counter.ErrRegressed] until the key is set above every ID issued. If all of
+// the server's data is lost or rolled back, only a source that has seen the
+// counter can tell, and it then stops the rest.
 func (s *Store) Counter(name string) counter.Source { return newTally(s, "counter", name) }
 
 func (t *tally) Reserve(ctx context.Context, n int) ([]counter.Range, error) {

@@ -69,20 +69,19 @@ func TestShardedCounter(t *testing.T) {
 	var servers [4]testenv.Redis
 	var s [4]*redisstore.Store
 	for i := range servers {
-		servers[i] = testenv.StartRedis(t)
-		s[i] = redisstore.New(connect(t, servers[i]))
+		servers[i] = testenv.StartRedis(t, "--appendfsync", "no") // a busy disk must not look like an outage
+		s[i] = redisstore.New(connect(t, servers[i]), redisstore.AcceptDataLoss())
 	}
 	seen := map[int64]bool{}
 	want := func(wantErr error, allowed string, stores ...*redisstore.Store) {
 		t.Helper()
 		shards, err := shardsOf(t, seen, stores...)
+		got := []byte("----")
 		for shard := range shards {
-			if shard > 3 || allowed[shard] == '-' {
-				t.Fatalf("shard %d gave an ID, want only %s", shard, allowed)
-			}
+			got[shard] = '0' + byte(shard)
 		}
-		if !errors.Is(err, wantErr) || wantErr == nil && len(shards) == 0 {
-			t.Fatalf("got %v, %v; want %v", shards, err, wantErr)
+		if !errors.Is(err, wantErr) || string(got) != allowed {
+			t.Fatalf("shards %s gave IDs, with %v; want %s, %v", got, err, allowed, wantErr)
 		}
 	}
 
@@ -108,6 +107,10 @@ func TestShardedCounter(t *testing.T) {
 
 	do(t, connect(t, servers[1]), "FLUSHALL")
 	want(counter.ErrRegressed, "0-2-", s[0], s[1], s[2])
+
+	do(t, connect(t, servers[1]), "SET atomicgen:{shard:ids}:value 99")
+	do(t, connect(t, servers[1]), "HSET atomicgen:{shard:ids}:state shard 1 shards 3 high 99")
+	want(nil, "012-", s[0], s[1], s[2])
 
 	do(t, connect(t, servers[2]), "SET atomicgen:{shard:ids}:value 9007199254740991")
 	want(counter.ErrOverflow, "----", s[2])

@@ -24,7 +24,7 @@ const (
 	maxShards  = 1 << (63 - shardShift)
 	// shardTimeout leaves a reservation time to try other shards, and
 	// shardRest keeps a dead one from delaying every reservation.
-	shardTimeout = time.Second
+	shardTimeout = 2 * time.Second
 	shardRest    = 5 * time.Second
 )
 
@@ -48,7 +48,11 @@ type sharded struct {
 // matter. Servers are numbered at first use, or when added to the list, and all
 // must be up for that. Every list must include the servers already numbered.
 // A shard whose data has vanished is never renumbered: its turn gives
-// [counter.ErrRegressed].
+// [counter.ErrRegressed]. To restore shard N of K, with V above every counter
+// that it issued (the low 53 bits):
+//
+//	SET atomicgen:{shard:NAME}:value V
+//	HSET atomicgen:{shard:NAME}:state shard N shards K high V
 func ShardedCounter(name string, servers ...*Store) (counter.Source, error) {
 	if len(servers) == 0 || len(servers) > maxShards || slices.Contains(servers, nil) {
 		return nil, fmt.Errorf("%w: a sharded counter needs 1 to %d stores, none nil", atomicgen.ErrArgument, maxShards)
@@ -161,17 +165,23 @@ func (c *sharded) identify(ctx context.Context, s *shard) error {
 // seen to differ, so processes that race here can conflict but not duplicate.
 func (c *sharded) enrol(ctx context.Context) error {
 	numbers, known := make([]int, len(c.shards)), 0
+	var open, unopened []int
 	for i, s := range c.shards {
 		number, count, err := s.identity(ctx)
 		if err != nil {
 			return fmt.Errorf("every server must be up to number a new one: %w", err)
 		}
 		numbers[i], known = number, max(known, count)
+		if count > 0 {
+			open = append(open, i)
+		} else {
+			unopened = append(unopened, i)
+		}
 	}
 	// An empty server is new only if no shard that once existed is missing.
 	for number := range known {
 		if !slices.Contains(numbers, number) {
-			return fmt.Errorf("%w: no server in the list is shard %d", counter.ErrRegressed, number)
+			return fmt.Errorf("%w: no server in the list is shard %d; see ShardedCounter to restore it", counter.ErrRegressed, number)
 		}
 	}
 	for i, s := range c.shards {
@@ -187,8 +197,10 @@ func (c *sharded) enrol(ctx context.Context) error {
 			return fmt.Errorf("%w, %d", ErrShardConflict, number)
 		}
 	}
-	for i, s := range c.shards {
-		if _, _, err := s.identity(ctx, numbers[i], slices.Max(numbers)+1); err != nil {
+	// The open shards learn of a new one before it issues anything, so that if
+	// it is ever emptied they will not let it be numbered afresh.
+	for _, i := range append(open, unopened...) {
+		if _, _, err := c.shards[i].identity(ctx, numbers[i], slices.Max(numbers)+1); err != nil {
 			return err
 		}
 	}
