@@ -18,7 +18,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Long: `Report which clock and code paths are active and why, what an ID costs here,
 whether the clock is synchronised, and when the layout expires. With --ntp it
 measures the clock's offset, and with a store it reads the namespace. It writes
-nothing, and contacts nothing that you have not named.
+no record, and contacts nothing that you have not named.
 
 It exits with 1 when something is critical: an offset over 5 s, a store that
 fails or has no free worker ID, or a layout within 30 days of expiry.`,
@@ -26,7 +26,7 @@ fails or has no free worker ID, or a layout within 30 days of expiry.`,
 		Args:    cobra.NoArgs,
 	}
 	store, layout, asJSON := addStoreFlags(cmd), layoutFlag(cmd), jsonFlag(cmd)
-	servers := cmd.Flags().StringSlice("ntp", nil, "NTP server to compare with, as `HOST:PORT`; may be repeated")
+	servers := cmd.Flags().StringArray("ntp", nil, "NTP server to compare with, as `HOST:PORT`; may be repeated")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		var r doctor.Report
 		if err := errors.Join(r.CheckCode(), r.CheckClock(cmd.Context(), *servers)); err != nil {

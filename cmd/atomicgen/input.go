@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/atomicgen/atomicgen/internal/anyid"
 	"github.com/atomicgen/atomicgen/internal/idfile"
@@ -31,6 +32,9 @@ func (f inputFlags) options(a *app) (idfile.Options, error) {
 	p := anyid.Parser{Kind: anyid.Kind(*f.kind), From: anyid.Format(*f.from)}
 	if p.From != anyid.Default && p.Kind != anyid.Unknown && p.Kind != anyid.Snowflake {
 		return idfile.Options{}, usagef("--from is for 64-bit IDs: the forms of a %s differ in length", p.Kind)
+	}
+	if n, err := strconv.Atoi(*f.column); err == nil && n < 1 {
+		return idfile.Options{}, usagef("--column counts from 1")
 	}
 	return idfile.Options{Parser: p, Column: *f.column, Note: func(s string) { a.warn(errors.New(s)) }}, nil
 }

@@ -165,6 +165,8 @@ func TestFailures(t *testing.T) {
 		{"inspect --column id 1", 2, "standard input"},
 		{"audit no-such-file", 1, "no-such-file"},
 		{"doctor --ntp :123", 2, "HOST"},
+		{"doctor --ntp=", 2, "HOST"},
+		{"audit --column 0", 2, "from 1"},
 		{"bounds", 2, "arg"},
 		{"bounds tomorrow", 2, "2025-06-01"},
 		{"bounds 2020-01-01", 1, "before the epoch"},

@@ -11,7 +11,11 @@ import (
 // ErrRounded reports an ID that has been through floating point.
 var ErrRounded = errors.New("a spreadsheet has rounded this ID, and its last digits are gone; export the column again as text")
 
-var floating = regexp.MustCompile(`^[0-9]+([.,][0-9]+)?[eE][+][0-9]+$|^[0-9][.,][0-9]+[eE][0-9]+$|^[0-9]{16,19}[.,]0+$`)
+var (
+	floating = regexp.MustCompile(`^[0-9]+([.,][0-9]+)?[eE][+][0-9]+$|^[0-9][.,][0-9]+[eE][0-9]+$|^[0-9]{16,19}[.,]0+$`)
+	// word matches text such as "Description", which happens to be valid Base58.
+	word = regexp.MustCompile(`^([A-Za-z][a-z]{2,}([A-Z][a-z]+)*(ID)?|[A-Z]+)[0-9]?$`)
+)
 
 // A Parser reads any text form of any kind, from one source.
 type Parser struct {
@@ -56,6 +60,7 @@ func guess(s string) Kind {
 
 // Parse reads one ID. It keeps no reference to s.
 func (p *Parser) Parse(s string) (v Value, err error) {
+	guessed := p.From == Default && p.previous == Default && p.Kind != Kairos
 	switch v.Kind = p.Kind; {
 	case p.From != Default:
 		v.Kind = Snowflake
@@ -79,6 +84,10 @@ func (p *Parser) Parse(s string) (v Value, err error) {
 		}
 	default:
 		err = fmt.Errorf("%.64q has length %d, which no kind of ID has", s, len(s))
+	}
+	if guessed && err == nil && len(s) <= 18 && s[0] > '9' && word.MatchString(s) {
+		p.previous = Default
+		return Value{}, fmt.Errorf("%q looks like a word; if it is an ID, give --from or --kind kairos", s)
 	}
 	if err != nil && floating.MatchString(s) {
 		err = fmt.Errorf("%.64q: %w", s, ErrRounded)

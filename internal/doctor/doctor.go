@@ -136,6 +136,10 @@ func (r *Report) CheckStore(ctx context.Context, store worker.Store, name, names
 	case stored != atomicgen.Layout{}:
 		l = stored
 	}
+	if stored == (atomicgen.Layout{}) {
+		r.Add("store", drift.Warning, "%s answered in %s, but nothing has used namespace %q yet", name, took, namespace)
+		return l
+	}
 	taken := uint64(len(slices.DeleteFunc(records, func(r worker.Record) bool {
 		return r.State != worker.Reserved && r.Ceiling.Before(time.Now())
 	})))

@@ -73,10 +73,16 @@ var (
 	// heading: one word that starts with a digit, or is long and has digits inside.
 	damaged = regexp.MustCompile(`^[-+{]?[0-9]\S*$|^[{]?(?:[A-Za-z-]*[0-9]){3}[0-9A-Za-z:}-]{5,}$|^[0-9A-Za-z]{9,}[0-9][A-Za-z][0-9A-Za-z]*$`)
 	quoted  = regexp.MustCompile(`^\s*"([^"]|"")*"\s*$`)
-	// word matches a heading that may also spell an ID, as "Description" does in Base58.
-	word = regexp.MustCompile(`^[A-Za-z][a-z]+([A-Z][a-z]+)*(ID)?$|^[A-Z]+$`)
+	// data matches what no heading is or holds: a NULL, or a long number.
+	data = regexp.MustCompile(`(?i)^(null|\\N)$|[0-9]{15}`)
+	date = regexp.MustCompile(`^[0-9]{4}-[0-9]{2}-[0-9]{2}$`)
 )
 
 func isBlank(line string) bool {
 	return strings.TrimFunc(line, func(r rune) bool { return isPadding(r) || strings.ContainsRune(delimiters+`"`, r) }) == ""
+}
+
+// mayBeHeading reports whether a cell that is no ID could be part of a title or header.
+func mayBeHeading(cell string) bool {
+	return date.MatchString(cell) || !damaged.MatchString(cell) && !data.MatchString(cell)
 }

@@ -46,7 +46,7 @@ func Read(input io.Reader, o Options, yield func(Item) error) error {
 	}
 	for {
 		line, err := r.lines.next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return r.finish()
 		}
 		if err != nil {
@@ -73,9 +73,9 @@ type reader struct {
 	index     int  // of the column; -1 until known
 	width     int  // the header's cells; 0 if unknown
 
-	headings     []string
-	sawTable     bool
-	blank, empty int64
+	headings             []string
+	emptyTable           bool
+	blank, empty, joined int64
 }
 
 func (r *reader) finish() error {
@@ -85,6 +85,9 @@ func (r *reader) finish() error {
 	if r.empty > 0 {
 		r.Note(fmt.Sprintf("skipped %d row(s) with an empty ID cell", r.empty))
 	}
+	if r.joined > 0 {
+		r.Note(fmt.Sprintf("read %d row(s) with a quoted cell that spans lines", r.joined))
+	}
 	switch {
 	case r.started:
 		return nil
@@ -93,10 +96,13 @@ func (r *reader) finish() error {
 		return nil
 	case r.Column != "" && r.index < 0:
 		return r.noSuchColumn()
-	case r.sawTable || r.width > 0:
+	case r.emptyTable || r.width > 0:
 		return nil
 	}
-	_, err := r.Parser.Parse(Clean(r.headings[0]))
+	cell, err := onlyCell(r.headings[0])
+	if err == nil {
+		_, err = r.Parser.Parse(cell)
+	}
 	return errors.Join(errors.New("the input has text but no IDs"), err)
 }
 
@@ -131,12 +137,10 @@ func (r *reader) read(line string) (item Item, ok bool, err error) {
 	} else if cell, line, item.Err = r.cell(line); errors.Is(item.Err, errUnclosed) {
 		return item, false, fmt.Errorf("line %d: %w", item.Line, item.Err)
 	}
-	parser := r.Parser
 	if item.Err == nil {
-		item.Value, item.Err = parser.Parse(cell)
+		item.Value, item.Err = r.Parser.Parse(cell)
 	}
-	if item.Err == nil && (r.started || r.width > 0 || !word.MatchString(cell)) {
-		r.Parser = parser
+	if item.Err == nil {
 		return item, true, nil
 	}
 
@@ -144,7 +148,7 @@ func (r *reader) read(line string) (item Item, ok bool, err error) {
 	case r.decorative(line):
 	case cell == "" && !errors.Is(item.Err, errRagged):
 		r.empty++
-	case !r.started && r.width == 0 && len(r.headings) < maxHeadings && !damaged.MatchString(cell):
+	case !r.started && r.width == 0 && len(r.headings) < maxHeadings && mayBeHeading(cell):
 		if r.heading(line); idHeader.MatchString(Clean(line)) {
 			r.width = 1
 		}
@@ -169,7 +173,7 @@ func (r *reader) decorative(line string) bool {
 	case rule.MatchString(line):
 		r.skip("the rule", line)
 	case footer.MatchString(line):
-		r.sawTable = true
+		r.emptyTable = r.emptyTable || strings.HasPrefix(line, "(0 ")
 		r.skip("the footer", line)
 	case slices.Contains(r.headings, line):
 		r.skip("the repeated heading", line)
@@ -177,103 +181,4 @@ func (r *reader) decorative(line string) bool {
 		return false
 	}
 	return true
-}
-
-var (
-	errColumns  = errors.New("it has several columns: choose one with --column")
-	errRagged   = errors.New("its columns do not match the rest")
-	errUnclosed = errors.New("a quote opens here and is not closed within 1 MiB")
-)
-
-// onlyCell returns the one value of a line, whatever empty cells are around
-// it. If there are several, it returns the most ID-like with the error.
-func onlyCell(line string) (string, error) {
-	whole := Clean(line)
-	at := strings.IndexAny(whole, delimiters)
-	if _, err := new(anyid.Parser).Parse(whole); at < 0 || errors.Is(err, anyid.ErrRounded) {
-		return whole, nil
-	}
-	cells, _ := split(nil, strings.TrimFunc(line, isPadding), whole[at])
-	for i := range cells {
-		cells[i] = Clean(cells[i])
-	}
-	switch cells = slices.DeleteFunc(cells, func(c string) bool { return c == "" }); len(cells) {
-	case 0:
-		return "", nil
-	case 1:
-		return cells[0], nil
-	}
-	likeliest := max(slices.IndexFunc(cells, func(c string) bool { return len(c) > 10 && damaged.MatchString(c) }), 0)
-	return cells[likeliest], fmt.Errorf("%.64q: %w", whole, errColumns)
-}
-
-// findColumn learns the delimiter from the header that names the column, or
-// from the first line with an ID in the numbered one. It reports the latter.
-func (r *reader) findColumn(line string) (isData bool, err error) {
-	for _, delimiter := range []byte(delimiters) {
-		cells, _ := split(nil, line, delimiter)
-		if len(cells) == 1 && delimiter != ',' && line[0] != delimiter {
-			continue
-		}
-		if r.index >= 0 {
-			if r.index < len(cells) && r.idLike(Clean(cells[r.index])) {
-				r.delimiter = delimiter
-				return true, nil
-			}
-			continue
-		}
-		named := func(cell string) bool { return strings.EqualFold(Clean(cell), r.Column) }
-		if at := slices.IndexFunc(cells, named); at >= 0 {
-			if slices.ContainsFunc(cells[at+1:], named) {
-				return false, fmt.Errorf("line %d: two columns are named %q: give a number", r.lines.number, r.Column)
-			}
-			r.delimiter, r.index, r.width = delimiter, at, len(cells)
-			break
-		}
-	}
-	switch r.heading(line); {
-	case r.delimiter != 0 || len(r.headings) <= maxHeadings:
-		return false, nil
-	case r.index < 0:
-		return false, r.noSuchColumn()
-	}
-	return false, fmt.Errorf("column %s has no ID in the first %d lines", r.Column, r.lines.number)
-}
-
-// idLike reports whether a cell is an ID or a broken one, and not a heading or
-// several cells split at the wrong delimiter.
-func (r *reader) idLike(cell string) bool {
-	parser := r.Parser
-	_, err := parser.Parse(cell)
-	return err == nil && !word.MatchString(cell) || errors.Is(err, anyid.ErrRounded) ||
-		damaged.MatchString(cell) && !strings.ContainsAny(cell, delimiters)
-}
-
-// cell returns the column's value in the record that starts with a line, and
-// the whole record.
-func (r *reader) cell(line string) (cell, record string, err error) {
-	var open bool
-	if r.cells, open = split(r.cells[:0], line, r.delimiter); open {
-		var joined strings.Builder
-		for joined.WriteString(line); open; {
-			more, err := r.lines.next()
-			if err != nil || joined.Len() > maxLine {
-				return "", "", errUnclosed
-			}
-			if joined.WriteString("\n" + more); strings.Contains(more, `"`) {
-				r.cells, open = split(r.cells[:0], joined.String(), r.delimiter)
-			}
-		}
-		// A stray quote can swallow whole rows, and seldom ends where a cell does.
-		line = joined.String()
-		if slices.ContainsFunc(r.cells, func(c string) bool { return strings.Contains(c, "\n") && !quoted.MatchString(c) }) {
-			return "", line, fmt.Errorf("%.64q: %w", line, errRagged)
-		}
-	}
-	// With a cell too many, the one at the index may belong to another column.
-	extra := r.width > 0 && len(r.cells) > r.width && !isBlank(strings.Join(r.cells[r.width:], ""))
-	if r.index >= len(r.cells) || extra && r.index > 0 {
-		return "", line, fmt.Errorf("%.64q: %w", line, errRagged)
-	}
-	return Clean(r.cells[r.index]), line, nil
 }
