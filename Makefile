@@ -3,7 +3,7 @@
 export TOOLS ?= /var/tmp/atomicgen-tools-$(shell id -u)
 export PATH := $(TOOLS)/bin:$(PATH)
 
-.PHONY: test setup lint fuzz
+.PHONY: test setup lint fuzz bench latency benchcmp dist api
 
 test: setup lint
 	scripts/test.sh
@@ -17,3 +17,21 @@ lint: setup
 FUZZTIME ?= 10m
 fuzz:
 	scripts/fuzz.sh $(FUZZTIME)
+
+# BENCHFLAGS go to the tools in bench/cmd, as in BENCHFLAGS='-only Next -rounds 10'.
+bench: setup
+	go -C bench run ./cmd/compare peers $(BENCHFLAGS)
+
+latency:
+	go -C bench run ./cmd/latency $(BENCHFLAGS)
+
+# The tool exits with 1 on a regression, which make reports as "Error 1".
+benchcmp:
+	@test -n "$(BASE)" || { echo "usage: make benchcmp BASE=<git ref>" >&2; exit 2; }
+	go -C bench run ./cmd/compare base $(BENCHFLAGS) '$(BASE)'
+
+dist:
+	scripts/dist.sh
+
+api: setup
+	scripts/api.sh record

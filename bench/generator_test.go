@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -21,13 +22,7 @@ var (
 // sink keeps results alive.
 var sink atomic.Int64
 
-func mustLayout(spec string) atomicgen.Layout {
-	l, err := atomicgen.ParseLayout(spec)
-	if err != nil {
-		panic(err)
-	}
-	return l
-}
+func mustLayout(spec string) atomicgen.Layout { return must(atomicgen.ParseLayout(spec)) }
 
 func ours(b testing.TB, l atomicgen.Layout, worker int, opts ...atomicgen.Option) *atomicgen.Generator {
 	g, err := atomicgen.New(l, worker, opts...)
@@ -53,16 +48,11 @@ func bwmarrin(b testing.TB, l atomicgen.Layout, worker int) *snowflake.Node {
 // indirect call per ID.
 type loop func(n int)
 
-func ourLoop(b *testing.B, g *atomicgen.Generator) loop {
+func ourLoop(g *atomicgen.Generator) loop {
 	return func(n int) {
 		var sum atomicgen.ID
 		for range n {
-			id, err := g.Next()
-			if err != nil {
-				b.Error(err)
-				return
-			}
-			sum += id
+			sum += must(g.Next())
 		}
 		sink.Add(int64(sum))
 	}
@@ -97,13 +87,14 @@ func share(b *testing.B, goroutines int, take loop) {
 }
 
 func BenchmarkNext(b *testing.B) {
-	b.Run("impl=atomicgen", func(b *testing.B) { share(b, 1, ourLoop(b, ours(b, wide, 0))) })
-	b.Run("impl=coarse", func(b *testing.B) { share(b, 1, ourLoop(b, ours(b, wide, 0, atomicgen.WithCoarseClock()))) })
+	b.Run("impl=atomicgen", func(b *testing.B) { share(b, 1, ourLoop(ours(b, wide, 0))) })
+	b.Run("impl=coarse", func(b *testing.B) { share(b, 1, ourLoop(ours(b, wide, 0, atomicgen.WithCoarseClock()))) })
 	b.Run("impl=bwmarrin", func(b *testing.B) { share(b, 1, bwmarrinLoop(bwmarrin(b, wide, 0))) })
+	floors(b)
 }
 
 func BenchmarkTwoGoroutines(b *testing.B) {
-	b.Run("impl=atomicgen", func(b *testing.B) { share(b, 2, ourLoop(b, ours(b, wide, 0))) })
+	b.Run("impl=atomicgen", func(b *testing.B) { share(b, 2, ourLoop(ours(b, wide, 0))) })
 	b.Run("impl=bwmarrin", func(b *testing.B) { share(b, 2, bwmarrinLoop(bwmarrin(b, wide, 0))) })
 }
 
@@ -118,12 +109,7 @@ func BenchmarkPool(b *testing.B) {
 			share(b, goroutines+1, func(n int) {
 				var sum atomicgen.ID
 				for range n {
-					id, err := p.Next()
-					if err != nil {
-						b.Error(err)
-						return
-					}
-					sum += id
+					sum += must(p.Next())
 				}
 				sink.Add(int64(sum))
 			})
@@ -131,52 +117,38 @@ func BenchmarkPool(b *testing.B) {
 	}
 }
 
-// BenchmarkFirstOfTick times one call on each of 32 generators, once a tick.
-// The two clock readings around a round add about 1 ns a call to both sides.
+// BenchmarkFirstOfTick times one call a tick, less an empty timing taken just
+// before it. The clock is coarser than a call, and an interrupt far longer, so
+// it reports the mean of the middle 90%. The latency tool covers the rest.
 func BenchmarkFirstOfTick(b *testing.B) {
-	const generators = 32
-	rounds := func(b *testing.B, round func() int64) {
-		var spent time.Duration
-		for range b.N {
-			for start := time.Now(); time.Since(start) < 1050*time.Microsecond; {
+	rounds := func(b *testing.B, take loop) {
+		const samples = 100
+		base := time.Now()
+		timed := func(take loop) time.Duration {
+			start := time.Since(base)
+			take(1)
+			return time.Since(base) - start
+		}
+		var times []time.Duration
+		for range max(b.N, samples) {
+			for start := time.Since(base); time.Since(base)-start < 1050*time.Microsecond; {
 				continue
 			}
-			base := time.Now()
-			start := time.Since(base)
-			sum := round()
-			spent += time.Since(base) - start
-			sink.Add(sum)
+			nothing := func(int) { sink.Add(1) }
+			timed(nothing) // warms the timing code
+			empty := timed(nothing)
+			times = append(times, timed(take)-empty)
 		}
-		b.ReportMetric(float64(spent)/float64(b.N*generators), "ns/op")
+		slices.Sort(times)
+		var sum time.Duration
+		times = times[len(times)/20 : len(times)-len(times)/20]
+		for _, t := range times {
+			sum += t
+		}
+		b.ReportMetric(float64(sum)/float64(len(times)), "ns/op")
 	}
-	b.Run("impl=atomicgen", func(b *testing.B) {
-		var all [generators]*atomicgen.Generator
-		for i := range all {
-			all[i] = ours(b, atomicgen.Snowflake, i)
-		}
-		rounds(b, func() (sum int64) {
-			for _, g := range all {
-				id, err := g.Next()
-				if err != nil {
-					b.Fatal(err)
-				}
-				sum += int64(id)
-			}
-			return sum
-		})
-	})
-	b.Run("impl=bwmarrin", func(b *testing.B) {
-		var all [generators]*snowflake.Node
-		for i := range all {
-			all[i] = bwmarrin(b, atomicgen.Snowflake, i)
-		}
-		rounds(b, func() (sum int64) {
-			for _, node := range all {
-				sum += int64(node.Generate())
-			}
-			return sum
-		})
-	})
+	b.Run("impl=atomicgen", func(b *testing.B) { rounds(b, ourLoop(ours(b, atomicgen.Snowflake, 0))) })
+	b.Run("impl=bwmarrin", func(b *testing.B) { rounds(b, bwmarrinLoop(bwmarrin(b, atomicgen.Snowflake, 0))) })
 }
 
 // BenchmarkFill reports the time for each ID in batches of 1,024.
@@ -194,7 +166,7 @@ func BenchmarkFill(b *testing.B) {
 		sink.Add(int64(sum))
 		b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(batch)), "ns/op")
 	})
-	b.Run("impl=next", func(b *testing.B) { share(b, 1, ourLoop(b, ours(b, vast, 0))) })
+	b.Run("impl=next", func(b *testing.B) { share(b, 1, ourLoop(ours(b, vast, 0))) })
 }
 
 // BenchmarkSustained runs 41/10/12 flat out, and reports the share of the
@@ -207,7 +179,7 @@ func BenchmarkSustained(b *testing.B) {
 		b.ReportMetric(100*float64(b.N)/b.Elapsed().Seconds()/atomicgen.Snowflake.PerSecond(), "cap-%")
 		b.ReportMetric(100*float64(cpuTime(b)-before)/float64(b.Elapsed()), "core-%")
 	}
-	b.Run("impl=atomicgen", func(b *testing.B) { sustain(b, ourLoop(b, ours(b, atomicgen.Snowflake, 0))) })
+	b.Run("impl=atomicgen", func(b *testing.B) { sustain(b, ourLoop(ours(b, atomicgen.Snowflake, 0))) })
 	b.Run("impl=bwmarrin", func(b *testing.B) { sustain(b, bwmarrinLoop(bwmarrin(b, atomicgen.Snowflake, 0))) })
 }
 

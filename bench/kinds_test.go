@@ -91,30 +91,30 @@ func BenchmarkNewUUIDv4(b *testing.B) {
 	})
 }
 
-// BenchmarkSonyflake takes turns on enough generators that none fills a tick:
-// the peer's widths are fixed, at 256 IDs in 10 ms.
+// BenchmarkSonyflake takes a tick's worth of IDs from each of enough generators
+// that none is ever full: the peer's widths are fixed, at 256 IDs in 10 ms.
 func BenchmarkSonyflake(b *testing.B) {
-	const generators = 4096
+	const generators, each = 4096, 250
+	turns := func(b *testing.B, take func(generator int)) {
+		for i := range 3 * generators * each { // in use, not new
+			take(i / each % generators)
+		}
+		for i := 0; b.Loop(); i++ {
+			take(i / each % generators)
+		}
+	}
 	b.Run("impl=atomicgen", func(b *testing.B) {
 		var all [generators]*atomicgen.Generator
 		for i := range all {
 			all[i] = ours(b, atomicgen.Sonyflake, i)
 		}
-		for i := uint(0); b.Loop(); i++ {
-			if _, err := all[i/64%generators].Next(); err != nil {
-				b.Fatal(err)
-			}
-		}
+		turns(b, func(i int) { must(all[i].Next()) })
 	})
 	b.Run("impl=sonyflake", func(b *testing.B) {
 		var all [generators]*sonyflake.Sonyflake
 		for i := range all {
 			all[i] = sonyflake.NewSonyflake(sonyflake.Settings{MachineID: func() (uint16, error) { return uint16(i), nil }})
 		}
-		for i := uint(0); b.Loop(); i++ {
-			if _, err := all[i/64%generators].NextID(); err != nil {
-				b.Fatal(err)
-			}
-		}
+		turns(b, func(i int) { must(all[i].NextID()) })
 	})
 }

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/perf/benchmath"
+)
+
+// buildCommit builds a commit's benchmarks from an export, so that neither the
+// checkout nor its repository changes. A commit that has none gets today's.
+func (s settings) buildCommit(ref string) (*side, error) {
+	tree, archive := filepath.Join(s.scratch, "tree"), filepath.Join(s.scratch, "tree.tar")
+	if _, err := output("..", "git", "archive", "--prefix=tree/", "--output", archive, "--end-of-options", ref); err != nil {
+		return nil, err
+	}
+	if _, err := output(s.scratch, "tar", "-xf", archive); err != nil {
+		return nil, err
+	}
+	dir := filepath.Join(tree, "bench")
+	if _, err := os.Stat(dir); err != nil {
+		if err := os.CopyFS(dir, os.DirFS(".")); err != nil {
+			return nil, err
+		}
+	}
+	return s.build("base", dir, "-mod=mod")
+}
+
+// regressions returns what got worse, by name. It fails if there is nothing to compare.
+func regressions(before, after samples, threshold float64) (map[string]string, error) {
+	const alpha = 0.01
+	found, compared := map[string]string{}, 0
+	for name, now := range after {
+		then, ok := before[name]
+		if !ok {
+			continue
+		}
+		compared++
+		times := func(of map[string][]float64) *benchmath.Sample {
+			return benchmath.NewSample(slices.Clone(of["sec/op"]), &benchmath.DefaultThresholds)
+		}
+		p := benchmath.AssumeNothing.Compare(times(then), times(now)).P
+		if slower := 100 * (summarise(now["sec/op"]).Center/summarise(then["sec/op"]).Center - 1); p < alpha && slower > threshold {
+			found[name] = fmt.Sprintf("%.0f%% slower (p=%.3f)", slower, p)
+		}
+		if was, is := summarise(then["allocs/op"]).Center, summarise(now["allocs/op"]).Center; is > was {
+			found[name] = fmt.Sprintf("%v allocations, up from %v", is, was)
+		}
+	}
+	if compared == 0 {
+		return nil, errors.New("the two sides have no benchmark in common")
+	}
+	return found, nil
+}
+
+func (s settings) base(ref string) error {
+	before, err := s.buildCommit(ref)
+	if err != nil {
+		return err
+	}
+	after, err := s.build("tree", ".")
+	if err != nil {
+		return err
+	}
+	before.rows, after.rows = ourRows, ourRows
+	names, err := s.benchmarks(after)
+	if err != nil {
+		return err
+	}
+	found, err := s.compareOnce(names, before, after)
+	if err == nil && len(found) > 0 {
+		// Among many comparisons on a noisy machine one may fail by chance, but not twice.
+		fmt.Println("Measuring again, to confirm:", slices.Sorted(maps.Keys(found)))
+		suspects := found
+		names = slices.DeleteFunc(names, func(benchmark string) bool {
+			return !slices.ContainsFunc(slices.Collect(maps.Keys(suspects)), func(name string) bool {
+				return strings.HasPrefix("Benchmark"+name, benchmark+"/")
+			})
+		})
+		found, err = s.compareOnce(names, before, after)
+		maps.DeleteFunc(found, func(name, _ string) bool { return suspects[name] == "" })
+	}
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(found)) {
+		fmt.Printf("%s: %s\n", name, found[name])
+	}
+	if len(found) > 0 {
+		return errRegressed
+	}
+	fmt.Printf("No slowdown over %v%% and no new allocation since %s.\n", s.threshold, ref)
+	return nil
+}
+
+func (s settings) compareOnce(names []string, before, after *side) (map[string]string, error) {
+	before.text.Reset()
+	after.text.Reset()
+	if err := s.measure(names, before, after); err != nil {
+		return nil, err
+	}
+	then, errThen := parse(before.text.Bytes())
+	now, errNow := parse(after.text.Bytes())
+	errStat := s.benchstat([]string{"-filter", ".unit:(sec/op OR allocs/op)"}, []string{"base", "tree"}, before.text.Bytes(), after.text.Bytes())
+	if err := errors.Join(errThen, errNow, errStat); err != nil {
+		return nil, err
+	}
+	return regressions(then, now, s.threshold)
+}

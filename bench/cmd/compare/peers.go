@@ -1,0 +1,102 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/atomicgen/atomicgen/bench/internal/figures"
+	"golang.org/x/perf/benchmath"
+)
+
+// A ratio is a row, measured.
+type ratio struct {
+	row
+	ourNanos, theirNanos float64
+	times                benchmath.Summary
+}
+
+func summarise(values []float64) benchmath.Summary {
+	return benchmath.AssumeNothing.Summary(benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds), 0.95)
+}
+
+// ratios divides within each round, and takes the median of those. That cancels
+// the slow spells of a shared machine, which a ratio of medians would not.
+func ratios(all samples) (measured []ratio) {
+	for _, r := range rows {
+		ours, theirs := all[r.benchmark+"/impl="+r.ours]["sec/op"], all[r.benchmark+"/impl="+r.theirs]["sec/op"]
+		if len(ours) == 0 || len(ours) != len(theirs) {
+			continue
+		}
+		each := make([]float64, len(ours))
+		for i := range ours {
+			each[i] = theirs[i] / ours[i]
+		}
+		measured = append(measured, ratio{r, summarise(ours).Center * 1e9, summarise(theirs).Center * 1e9, summarise(each)})
+	}
+	return measured
+}
+
+func number(x float64) string {
+	if x >= 100 {
+		return fmt.Sprintf("%.0f", x)
+	}
+	return fmt.Sprintf("%#.3g", x)
+}
+
+func (r ratio) target(want float64) string {
+	switch {
+	case want == 0:
+		return ""
+	case r.times.Center < want:
+		return fmt.Sprintf("%.3g, **missed**", want)
+	}
+	return fmt.Sprintf("%.3g", want)
+}
+
+func table(all samples) string {
+	var b strings.Builder
+	b.WriteString("| what | ns | against | ns | times faster | 95% interval | required | goal |\n|---|--:|---|--:|--:|---|---|---|\n")
+	for _, r := range ratios(all) {
+		fmt.Fprintf(&b, "| %s | %s | %s | %s | **%s** | %s to %s | %s | %s |\n", r.what, number(r.ourNanos), r.peer, number(r.theirNanos),
+			number(r.times.Center), number(r.times.Lo), number(r.times.Hi), r.target(r.must), r.target(r.goal))
+	}
+	if ours, theirs := all["Sustained/impl=atomicgen"], all["Sustained/impl=bwmarrin"]; ours != nil && theirs != nil {
+		fmt.Fprintf(&b, "\nFlat out on 41/10/12, one goroutine reaches %.1f%% of 4,096 IDs/ms on %.0f%% of a core.\n",
+			summarise(ours["cap-%"]).Center, summarise(ours["core-%"]).Center)
+		fmt.Fprintf(&b, "bwmarrin/snowflake reaches %.1f%% on %.0f%%.\n", summarise(theirs["cap-%"]).Center, summarise(theirs["core-%"]).Center)
+	}
+	return b.String()
+}
+
+func (s settings) peers() error {
+	if s.docs && s.only != "." {
+		return errors.New("-docs needs every benchmark")
+	}
+	tuned, err := s.build("tuned", ".")
+	if err != nil {
+		return err
+	}
+	portable, err := s.build("purego", ".", "-tags", "purego")
+	if err != nil {
+		return err
+	}
+	portable.rows, portable.suffix = "^impl=atomicgen$", "-purego"
+	names, err := s.benchmarks(tuned)
+	if err == nil {
+		err = s.measure(names, tuned, portable)
+	}
+	if err != nil {
+		return err
+	}
+	text := append(tuned.text.Bytes(), portable.text.Bytes()...)
+	all, err := parse(text)
+	if err = errors.Join(err, s.benchstat([]string{"-filter", "-.unit:B/op"}, []string{"results"}, text)); err != nil {
+		return err
+	}
+	if fmt.Print(table(all)); !s.docs {
+		return nil
+	}
+	return errors.Join(figures.Replace("ratios", table(all)), figures.WriteFile("speed.svg", chart(ratios(all))))
+}

@@ -1,0 +1,100 @@
+package bench
+
+import (
+	"context"
+	"log/slog"
+	"sync/atomic"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/redis/go-redis/v9"
+	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/counter"
+	"github.com/atomicgen/atomicgen/internal/testenv"
+	"github.com/atomicgen/atomicgen/store/filestore"
+	"github.com/atomicgen/atomicgen/store/pgstore"
+	"github.com/atomicgen/atomicgen/store/redisstore"
+	"github.com/atomicgen/atomicgen/worker"
+)
+
+func BenchmarkLease(b *testing.B) {
+	b.Run("impl=atomicgen", func(b *testing.B) {
+		lease := must(worker.Acquire(b.Context(), must(filestore.Open(b.TempDir())), wide, worker.WithLogger(slog.New(slog.DiscardHandler))))
+		b.Cleanup(func() { _ = lease.Close() })
+		share(b, 1, func(n int) {
+			var sum atomicgen.ID
+			for range n {
+				sum += must(lease.Next())
+			}
+			sink.Add(int64(sum))
+		})
+	})
+	b.Run("impl=generator", func(b *testing.B) { share(b, 1, ourLoop(ours(b, wide, 0))) })
+}
+
+// memory is a source that is never the bottleneck.
+type memory struct{ last atomic.Int64 }
+
+func (m *memory) Reserve(_ context.Context, n int) ([]counter.Range, error) {
+	last := m.last.Add(int64(n))
+	return []counter.Range{{First: last - int64(n) + 1, Last: last}}, nil
+}
+
+func allocate(source counter.Source, opts ...counter.Option) func(*testing.B) {
+	return func(b *testing.B) {
+		a := must(counter.New(b.Context(), source, opts...))
+		defer a.Close()
+		// The first block was fetched before the timer started.
+		for range 1000 {
+			must(a.Next())
+		}
+		var sum int64
+		b.ResetTimer()
+		for range b.N {
+			sum += must(a.Next())
+		}
+		sink.Add(sum)
+	}
+}
+
+func BenchmarkCounterInBlock(b *testing.B) {
+	b.Run("impl=atomicgen", allocate(&memory{}, counter.WithBlockSize(counter.MaxBlock)))
+	b.Run("impl=bare-add", func(b *testing.B) {
+		var sum int64
+		for range b.N {
+			sum += atomic.AddInt64(&word.value, 1)
+		}
+		sink.Add(sum)
+	})
+}
+
+// In these two, the peer is the driver's own call for each ID, to the same server.
+
+func BenchmarkCounterPostgres(b *testing.B) {
+	pool := must(pgxpool.New(b.Context(), testenv.StartPostgres(b).URL()))
+	defer pool.Close()
+	must(pool.Exec(b.Context(), "CREATE SEQUENCE ids"))
+	b.Run("impl=row", allocate(pgstore.New(pool).Counter("ids")))
+	b.Run("impl=sequence", allocate(pgstore.New(pool).Sequence("ids")))
+	for name, sql := range map[string]string{
+		"impl=nextval": "SELECT nextval('ids')",
+		"impl=update":  "UPDATE atomicgen_counters SET value = value + 1 WHERE name = 'ids' RETURNING value",
+	} {
+		b.Run(name, func(b *testing.B) {
+			for id := int64(0); b.Loop(); {
+				testenv.Check(b, pool.QueryRow(b.Context(), sql).Scan(&id))
+			}
+		})
+	}
+}
+
+func BenchmarkCounterRedis(b *testing.B) {
+	client := redis.NewClient(&redis.Options{Addr: testenv.StartRedis(b).Addr})
+	defer client.Close()
+	b.Run("impl=blocks", allocate(redisstore.New(client).Counter("ids")))
+	b.Run("impl=incr", func(b *testing.B) {
+		for b.Loop() {
+			must(client.Incr(b.Context(), "ids").Result())
+		}
+	})
+}
