@@ -144,6 +144,11 @@ func (g *Generator) Next() (ID, error) {
 	if id >= 0 {
 		return id, nil
 	}
+	if id == missed {
+		if id = g.turn(count); id >= 0 {
+			return id, nil
+		}
+	}
 	return g.finish(context.Background(), id, count)
 }
 
@@ -176,7 +181,7 @@ func (g *Generator) finish(ctx context.Context, outcome ID, count uint64) (ID, e
 	if outcome == missed && count == 0 {
 		outcome, count = g.claimAny() // the assembly leaves other counters to Go
 	}
-	if outcome == missed && g.plain {
+	if outcome == missed {
 		outcome = g.turn(count)
 	}
 	for outcome == contended {

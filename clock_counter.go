@@ -69,31 +69,41 @@ func (c *calibration) rateError(elapsed int64) int64 {
 // the fast path may go on using the word's tick.
 type window struct{ until, reach uint64 }
 
-// estimate returns the tick at a counter value, with no clock reading. It
-// declines if the counter is not trusted there, or so near a tick's end that
-// its error could matter.
-func (t *timeline) estimate(count uint64) (tick int64, w window, ok bool) {
+// estimate returns the tick at a counter value, with no clock reading, and the
+// nanoseconds for which it is sure to last. It declines, with none left, if the
+// counter is not trusted there, or so near a tick's end that its error could matter.
+func (t *timeline) estimate(count uint64) (tick, left int64) {
 	version := t.anchors.version.Load() &^ 1
 	c := t.anchors.cell(version)
-	counted, span := count-c.count.Load(), c.span.Load()
-	if counted >= span { // unsigned, so also if the counter went back
-		return 0, window{}, false
+	counted := count - c.count.Load()
+	if counted >= c.span.Load() { // unsigned, so also if the counter went back
+		return 0, 0
+	}
+	elapsed := int64(mul32(counted, c.rate.Load()))
+	if lead := c.lead.Load(); lead != 0 {
+		elapsed = slewed(elapsed, lead)
 	}
 	// The counter was read up to blur before the wall clock.
-	into := c.idInto.Load() - c.blur.Load() + slewed(int64(mul32(counted, c.rate.Load())), c.lead.Load())
-	tick, slack, inverse := c.idTick.Load(), c.slack.Load(), c.inverse.Load()
+	into, tick, slack := c.idInto.Load()-c.blur.Load()+elapsed, c.idTick.Load(), c.slack.Load()
 	if !t.anchors.intact(version) || into < 0 {
-		return 0, window{}, false
+		return 0, 0
 	}
-	ticks, into := int64(uint64(into)/uint64(t.tickNanos)), int64(uint64(into)%uint64(t.tickNanos))
-	left := t.tickNanos - into - slack
-	if left <= 0 {
-		return 0, window{}, false
+	ticks := uint64(into) / uint64(t.tickNanos)
+	return tick + int64(ticks), max(int64(ticks+1)*t.tickNanos-into-slack, 0)
+}
+
+// window turns an estimate into counter values. It is empty if there was none.
+func (t *timeline) window(count uint64, left int64) window {
+	version := t.anchors.version.Load() &^ 1
+	c := t.anchors.cell(version)
+	counted, span, inverse := count-c.count.Load(), c.span.Load(), c.inverse.Load()
+	if left == 0 || counted >= span || !t.anchors.intact(version) {
+		return window{}
 	}
-	return tick + ticks, window{
+	return window{
 		until: count + min(mul32(uint64(left), inverse), span-counted),
 		reach: min(mul32(uint64(t.tickNanos), inverse), span),
-	}, true
+	}
 }
 
 // monotonicCounter is the counter where the CPU's cannot be used.

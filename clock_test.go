@@ -330,7 +330,7 @@ func TestEstimatesAreNeverTorn(t *testing.T) {
 		}
 	})
 	for line.anchors.version.Load() < 2*anchors {
-		if tick, _, ok := line.estimate(anchors << 20); ok && tick != anchors {
+		if tick, left := line.estimate(anchors << 20); left > 0 && tick != anchors {
 			t.Errorf("estimated tick %d, want %d", tick, anchors)
 			break
 		}

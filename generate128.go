@@ -23,29 +23,45 @@ func inRange(err error) {
 	}
 }
 
+// mustNext is for when a direct claim, which saves a call, has failed.
+func mustNext(g *Generator) ID {
+	word, err := g.Next()
+	inRange(err)
+	return word
+}
+
 // NewKairos returns a Kairos above every other that it has returned in this
 // process. It takes no lock and allocates nothing. See [Source] for its bits.
 //
 // While the clock is before 2020, IDs have times just after the start of 2020.
 // It panics if the clock is past 2298, which the format cannot hold.
 func NewKairos() Kairos {
-	word, err := shared.kairos.Next()
-	inRange(err)
-	return kairosFromWord(word, rand.Uint64())
+	random := rand.Uint64()
+	word, _ := claim(shared.kairos)
+	if word < 0 {
+		word = mustNext(shared.kairos)
+	}
+	return kairosFromWord(word, random)
 }
 
 // NewULID is [NewKairos] for ULIDs, from 1970 to 2248.
 func NewULID() ULID {
-	word, err := shared.ulid.Next()
-	inRange(err)
-	return ulidFromWord(word, rand.Uint64())
+	random := rand.Uint64()
+	word, _ := claim(shared.ulid)
+	if word < 0 {
+		word = mustNext(shared.ulid)
+	}
+	return ulidFromWord(word, random)
 }
 
 // NewUUIDv7 is [NewKairos] for version 7 UUIDs, from 1970 to 2248.
 func NewUUIDv7() UUID {
-	word, err := shared.uuid.Next()
-	inRange(err)
-	return uuidFromWord(word, rand.Uint64())
+	random := rand.Uint64()
+	word, _ := claim(shared.uuid)
+	if word < 0 {
+		word = mustNext(shared.uuid)
+	}
+	return uuidFromWord(word, random)
 }
 
 // NewUUIDv4 returns a version 4 UUID, with 122 bits from crypto/rand.

@@ -9,10 +9,12 @@ package atomicgen
 func parseUUID(dst *UUID, s string) (err error)
 
 type hexVectors struct {
-	early, late vector // pick the digits from the two loads
-	dash        vector
-	digits      lookup
-	pairs       vector
+	early, late             vector // pick the digits from the two loads
+	dash                    vector
+	nineToTop, six, sixteen vector // for reading a digit
+	upper, letterA, ten     vector // for reading a letter
+	limit                   vector // sets the high bit of a value over 15
+	pairs                   vector
 }
 
 var hexConstants = hexVectors{
@@ -28,9 +30,10 @@ var hexConstants = hexVectors{
 		}
 		return i % 16
 	}),
-	dash:   repeat8('-'),
-	digits: newLookup(&hexadecimal),
-	pairs:  repeat64((1<<8 | 16) * 0x0001_0001_0001_0001),
+	dash:      repeat8('-'),
+	nineToTop: repeat8(0xff - '9'), six: repeat8(6), sixteen: repeat8(16),
+	upper: repeat8(0xdf), letterA: repeat8('A'), ten: repeat8(10), limit: repeat8(0x80 - 16),
+	pairs: repeat64((1<<8 | 16) * 0x0001_0001_0001_0001),
 }
 
 // The assembly uses these, which the linter cannot see.

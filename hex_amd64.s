@@ -28,10 +28,19 @@ TEXT ·parseUUID(SB), NOSPLIT, $0-40
 	VPSHUFB hexVectors_early(SI), Y0, Y0
 	VPSHUFB hexVectors_late(SI), Y1, Y1
 	VPOR    Y1, Y0, Y0
-	LEAQ    hexVectors_digits(SI), BX
-	LOOKUP(BX)
 
-	VPMOVMSKB Y0, AX
+	// Hexadecimal needs no LOOKUP. Each reading below is over 15 unless the
+	// character is of its sort, so the lesser is the value, if there is one.
+	VPADDB   hexVectors_nineToTop(SI), Y0, Y1 // past '9' wraps to 0
+	VPSUBUSB hexVectors_six(SI), Y1, Y1       // and stays low
+	VPADDB   hexVectors_sixteen(SI), Y1, Y1   // while '0' to '9' wrap to 0 to 9
+	VPAND    hexVectors_upper(SI), Y0, Y0
+	VPSUBB   hexVectors_letterA(SI), Y0, Y0
+	VPADDUSB hexVectors_ten(SI), Y0, Y0
+	VPMINUB  Y1, Y0, Y0
+
+	VPADDUSB  hexVectors_limit(SI), Y0, Y1
+	VPMOVMSKB Y1, AX
 	ORL       AX, CX
 
 	VPMADDUBSW   hexVectors_pairs(SI), Y0, Y0

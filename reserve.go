@@ -61,20 +61,20 @@ func (g *Generator) wait(ctx context.Context, d time.Duration) error {
 // turn is reserve's commonest case, cut to the bone: the first ID of a tick.
 // At low traffic that is every call. It declines anything else.
 func (g *Generator) turn(count uint64) ID {
-	now, open, ok := g.time.estimate(count)
+	now, left := g.time.estimate(count)
 	word := g.word.Load()
 	lastTick, lastSeq := g.split(word)
 	// A word in use is above the floor already.
-	if !ok || word < 0 || now <= lastTick || g.forbids(now) {
+	if left == 0 || !g.plain || word < 0 || now <= lastTick || g.forbids(now) {
 		return missed
 	}
 	next := g.compose(now, 0)
 	if !g.word.CompareAndSwap(word, next) {
-		return contended
+		return missed
 	}
 	g.counts.banked.Add(lastSeq + 1)
 	if lastSeq != 0 { // otherwise a second call in this tick is unlikely
-		g.reopen(open)
+		g.reopen(count, left)
 	}
 	return ID(next)
 }
@@ -94,7 +94,8 @@ func (g *Generator) reserve(want int64, count uint64, borrow int64) (first ID, n
 		}
 		lastTick, lastSeq := g.split(max(word, g.floor))
 
-		now, open, estimated := g.time.estimate(count)
+		now, left := g.time.estimate(count)
+		estimated := left > 0
 		if !estimated && !exact {
 			now, estimated = g.time.extrapolate()
 		} else if !exact && want == 1 && now <= lastTick {
@@ -103,7 +104,7 @@ func (g *Generator) reserve(want int64, count uint64, borrow int64) (first ID, n
 			estimated = ok && tick <= now+1
 		}
 		if exact = exact || !estimated; exact {
-			open = window{}
+			left = 0
 			if now, wait, err = g.check(word, lastTick, lastSeq, borrow); err != nil {
 				return 0, 0, wait, err
 			}
@@ -133,7 +134,7 @@ func (g *Generator) reserve(want int64, count uint64, borrow int64) (first ID, n
 		}
 
 		if g.advance(word, tick, seq, n) {
-			g.reopen(open)
+			g.reopen(count, left)
 			return ID(g.compose(tick, seq)), n, 0, nil
 		}
 		count, exact = g.count(), false
@@ -199,11 +200,12 @@ func (g *Generator) advance(word, tick, seq, n int64) bool {
 // reopen lets the fast path use the word's tick, which the caller has just
 // found current. A caller paused before this opens a window that is already
 // past, which costs the next caller a slow call and nothing more.
-func (g *Generator) reopen(w window) {
+func (g *Generator) reopen(count uint64, left int64) {
 	if g.coarse != nil {
 		g.coarse.refreshed()
 		return
 	}
+	w := g.time.window(count, left)
 	if w.reach == 0 {
 		// The counter was not used, and may be why: distrust the old window too.
 		if g.reach.Load() != 0 {

@@ -40,14 +40,11 @@ func (m *memory) Reserve(_ context.Context, n int) ([]counter.Range, error) {
 	return []counter.Range{{First: last - int64(n) + 1, Last: last}}, nil
 }
 
-func allocate(source counter.Source, opts ...counter.Option) func(*testing.B) {
+func allocate(source counter.Source, block int) func(*testing.B) {
 	return func(b *testing.B) {
-		a := must(counter.New(b.Context(), source, opts...))
+		a := must(counter.New(b.Context(), source, counter.WithBlockSize(block)))
 		defer a.Close()
-		// The first block was fetched before the timer started.
-		for range 1000 {
-			must(a.Next())
-		}
+		must(a.Fill(b.Context(), make([]int64, block))) // fetched before the timer starts
 		var sum int64
 		b.ResetTimer()
 		for range b.N {
@@ -58,7 +55,7 @@ func allocate(source counter.Source, opts ...counter.Option) func(*testing.B) {
 }
 
 func BenchmarkCounterInBlock(b *testing.B) {
-	b.Run("impl=atomicgen", allocate(&memory{}, counter.WithBlockSize(counter.MaxBlock)))
+	b.Run("impl=atomicgen", allocate(&memory{}, counter.MaxBlock))
 	b.Run("impl=bare-add", func(b *testing.B) {
 		var sum int64
 		for range b.N {
@@ -68,30 +65,29 @@ func BenchmarkCounterInBlock(b *testing.B) {
 	})
 }
 
-// In these two, the peer is the driver's own call for each ID, to the same server.
+// blocks runs a source in blocks of 1,000, and with a round trip for each ID.
+func blocks(b *testing.B, name string, source counter.Source) {
+	b.Run("impl="+name, allocate(source, 1000))
+	b.Run("impl="+name+"-singly", allocate(source, 1))
+}
 
 func BenchmarkCounterPostgres(b *testing.B) {
 	pool := must(pgxpool.New(b.Context(), testenv.StartPostgres(b).URL()))
 	defer pool.Close()
 	must(pool.Exec(b.Context(), "CREATE SEQUENCE ids"))
-	b.Run("impl=row", allocate(pgstore.New(pool).Counter("ids")))
-	b.Run("impl=sequence", allocate(pgstore.New(pool).Sequence("ids")))
-	for name, sql := range map[string]string{
-		"impl=nextval": "SELECT nextval('ids')",
-		"impl=update":  "UPDATE atomicgen_counters SET value = value + 1 WHERE name = 'ids' RETURNING value",
-	} {
-		b.Run(name, func(b *testing.B) {
-			for id := int64(0); b.Loop(); {
-				testenv.Check(b, pool.QueryRow(b.Context(), sql).Scan(&id))
-			}
-		})
-	}
+	blocks(b, "row", pgstore.New(pool).Counter("ids"))
+	blocks(b, "sequence", pgstore.New(pool).Sequence("ids"))
+	b.Run("impl=nextval", func(b *testing.B) {
+		for id := int64(0); b.Loop(); {
+			testenv.Check(b, pool.QueryRow(b.Context(), "SELECT nextval('ids')").Scan(&id))
+		}
+	})
 }
 
 func BenchmarkCounterRedis(b *testing.B) {
 	client := redis.NewClient(&redis.Options{Addr: testenv.StartRedis(b).Addr})
 	defer client.Close()
-	b.Run("impl=blocks", allocate(redisstore.New(client).Counter("ids")))
+	blocks(b, "incrby", redisstore.New(client).Counter("ids"))
 	b.Run("impl=incr", func(b *testing.B) {
 		for b.Loop() {
 			must(client.Incr(b.Context(), "ids").Result())

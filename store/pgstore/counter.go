@@ -124,12 +124,16 @@ func (s *Store) reserveSequence(ctx context.Context, name string, n int, seen in
 				least($2::int, greatest(1, div(seqmax::numeric - coalesce(latest, seqstart::numeric - seqincrement), seqincrement)))::int AS amount
 			FROM (SELECT *, pg_sequence_last_value(seqrelid) AS latest FROM pg_sequence WHERE seqrelid = to_regclass($1)) one
 			JOIN pg_class ON pg_class.oid = seqrelid)
-		SELECT fault, regressed, ARRAY(SELECT nextval(seqrelid) FROM generate_series(1, amount) WHERE fault = '' AND NOT regressed)
-		FROM sequence, logged`
+		SELECT fault, regressed, first, last, scattered FROM sequence, logged, LATERAL (
+			-- The values are sent one by one only if another user came between them.
+			SELECT coalesce(min(v), 0) AS first, coalesce(max(v), 0) AS last,
+				CASE WHEN max(v)::numeric - min(v) >= count(*) THEN array_agg(v) END AS scattered
+			FROM (SELECT nextval(seqrelid) AS v FROM generate_series(1, amount) WHERE fault = '' AND NOT regressed) each) drawn`
 	type drawn struct {
-		Fault     string
-		Regressed bool
-		Values    []int64
+		Fault       string
+		Regressed   bool
+		First, Last int64
+		Scattered   []int64
 	}
 	var rows []drawn
 	err := s.counters.use(ctx, s.db, func() (err error) {
@@ -145,12 +149,13 @@ func (s *Store) reserveSequence(ctx context.Context, name string, n int, seen in
 		return nil, fmt.Errorf("%w: %s", ErrUnsuitableSequence, rows[0].Fault)
 	case rows[0].Regressed:
 		return nil, fmt.Errorf("%w: it had reached %d", counter.ErrRegressed, seen)
+	case rows[0].First < 0:
+		return nil, fmt.Errorf("%w: it gave %d", ErrUnsuitableSequence, rows[0].First)
+	case rows[0].Scattered == nil:
+		return []counter.Range{{First: rows[0].First, Last: rows[0].Last}}, nil
 	}
-	values := rows[0].Values
-	if slices.Sort(values); values[0] < 0 {
-		return nil, fmt.Errorf("%w: it gave %d", ErrUnsuitableSequence, values[0])
-	}
-	return runs(values), nil
+	slices.Sort(rows[0].Scattered)
+	return runs(rows[0].Scattered), nil
 }
 
 // runs groups sorted values, which other users of the sequence may have split.

@@ -74,8 +74,10 @@ var rows = []row{
 	{"UUID parse", "UUIDParse", "atomicgen", "atomicgen-purego", "`purego`", 1, 0, false},
 
 	{"counter, within a block", "CounterInBlock", "atomicgen", "bare-add", "bare atomic add", 0.5, 0, false},
-	{"counter, PostgreSQL row", "CounterPostgres", "row", "update", "an `UPDATE` for each ID", 300, 0, false},
-	{"counter, PostgreSQL row", "CounterPostgres", "row", "nextval", "a `nextval` for each ID", 0, 0, false},
-	{"counter, PostgreSQL sequence", "CounterPostgres", "sequence", "nextval", "a `nextval` for each ID", 300, 0, false},
-	{"counter, Redis", "CounterRedis", "blocks", "incr", "an `INCR` for each ID", 300, 0, false},
+	{"counter, PostgreSQL row", "CounterPostgres", "row", "row-singly", "blocks of 1", 300, 0, false},
+	{"counter, PostgreSQL sequence", "CounterPostgres", "sequence", "sequence-singly", "blocks of 1", 300, 0, false},
+	{"counter, Redis", "CounterRedis", "incrby", "incrby-singly", "blocks of 1", 300, 0, false},
+	{"counter, PostgreSQL row", "CounterPostgres", "row", "nextval", "a bare `nextval` each", 0, 0, false},
+	{"counter, PostgreSQL sequence", "CounterPostgres", "sequence", "nextval", "a bare `nextval` each", 0, 0, false},
+	{"counter, Redis", "CounterRedis", "incrby", "incr", "a bare `INCR` each", 0, 0, false},
 }
