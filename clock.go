@@ -25,6 +25,8 @@ const (
 	minBaseline = int64(250 * time.Microsecond)
 	// maxBlur is the longest that a reading may take and still be extrapolated.
 	maxBlur = int64(20 * time.Microsecond)
+	// sharpBlur is a reading good enough not to try again.
+	sharpBlur = int64(150 * time.Nanosecond)
 	// minStep is the least change of the wall clock that counts as a step.
 	minStep = int64(500 * time.Microsecond)
 	// slewDivisor: while ID time leads the wall clock, it gives back one part
@@ -118,7 +120,8 @@ func (t *timeline) read() reading {
 			r.mono = int64(wall.Sub(processStart))
 		}
 		r.wall, r.blur = t.layout.instantOf(wall), max(r.mono-start, 0)
-		if r.blur <= maxBlur || t.counter == nil || attempt == 3 {
+		// A first reading is often slow for cold caches, and then a second is sharp.
+		if r.blur <= sharpBlur || t.counter == nil || attempt > 1 && r.blur <= maxBlur || attempt == 3 {
 			return r
 		}
 	}

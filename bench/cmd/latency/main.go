@@ -33,6 +33,16 @@ func must[T any](v T, err error) T {
 // A call takes one ID.
 type call func() int64
 
+// growStack gives a new goroutine the stack that a request handler has, so that
+// its one-off growth is not charged to whichever call comes first.
+//
+//go:noinline
+func growStack(i int) int64 {
+	var frame [2048]int64
+	frame[i%len(frame)] = 1
+	return frame[0]
+}
+
 // paced makes calls at a steady rate for a time, and returns how long each
 // took. A goroutine that falls behind catches up in a burst.
 func paced(take call, rate, goroutines int, length time.Duration) []time.Duration {
@@ -44,7 +54,7 @@ func paced(take call, rate, goroutines int, length time.Duration) []time.Duratio
 	var wg sync.WaitGroup
 	for g := range goroutines {
 		wg.Go(func() {
-			var sum int64
+			sum := growStack(g)
 			due := begin + gap*time.Duration(g)/time.Duration(goroutines)
 			for i := range each {
 				for wait := due - time.Since(base); wait > 0; wait = due - time.Since(base) {
@@ -101,7 +111,7 @@ func tails(ours, theirs call, slow time.Duration) string {
 				var times [2][]time.Duration
 				spinning(busy*runtime.GOMAXPROCS(0), nothing, func() {
 					// The low rate needs longer for enough samples.
-					for turn := range max(4, int(slow/slice)*1000/rate) {
+					for turn := range max(2, int(slow/slice)*1000/rate) {
 						for i := range 2 {
 							who := (i + turn) % 2
 							runtime.GC()
