@@ -144,11 +144,6 @@ func (g *Generator) Next() (ID, error) {
 	if id >= 0 {
 		return id, nil
 	}
-	if id == missed {
-		if id = g.turn(count); id >= 0 {
-			return id, nil
-		}
-	}
 	return g.finish(context.Background(), id, count)
 }
 
@@ -184,8 +179,10 @@ func (g *Generator) finish(ctx context.Context, outcome ID, count uint64) (ID, e
 	if outcome == missed {
 		outcome = g.turn(count)
 	}
+	if outcome == contended {
+		backOff() // only once, so that no caller keeps yielding
+	}
 	for outcome == contended {
-		backOff()
 		outcome, count = g.claimAny()
 	}
 	if outcome >= 0 {

@@ -3,6 +3,8 @@
 #include "go_asm.h"
 #include "textflag.h"
 
+#define ANCHORS Generator_time+timeline_anchors
+
 // func claim(gen *Generator) (id ID, count uint64)
 //
 // DI  gen
@@ -18,12 +20,13 @@ TEXT ·claim(SB), NOSPLIT, $0-24
 	SHLQ $32, DX
 	ORQ  DX, AX
 	MOVQ AX, count+16(FP)
+	MOVQ AX, R8
 
 	// until + ^count is until - count - 1.
 	NOTQ AX
 	ADDQ Generator_until(DI), AX
 	CMPQ AX, Generator_reach(DI)
-	JCC  miss
+	JCC  turn
 
 	MOVQ  Generator_word(DI), AX
 	MOVQ  AX, CX
@@ -37,6 +40,90 @@ TEXT ·claim(SB), NOSPLIT, $0-24
 	CMPXCHGQ CX, Generator_word(DI)
 	JNE  lost
 	MOVQ CX, id+8(FP)
+	RET
+
+	// What follows is Generator.turn. It runs once a tick, so from cold caches,
+	// where the calls and code of the Go version take several times as long.
+	//
+	// R8  the counter    R9   the anchor's version, then nanoseconds left in the tick
+	// SI  its cell       R10  counts past the anchor, then counts left in its span
+	// BX  the tick       R11  slack    R12  inverse
+turn:
+	CMPB  Generator_plain(DI), $0
+	JEQ   miss
+	MOVQ  (ANCHORS+anchors_version)(DI), R9
+	ANDQ  $~1, R9
+	MOVL  R9, SI
+	ANDL  $2, SI
+	IMULQ $(anchorCell__size/2), SI
+	LEAQ  (ANCHORS+anchors_cells)(DI)(SI*1), SI
+
+	MOVQ R8, AX
+	SUBQ anchorCell_count(SI), AX
+	MOVQ anchorCell_span(SI), R10
+	SUBQ AX, R10
+	JLS  miss
+	CMPQ anchorCell_lead(SI), $0
+	JNE  miss
+	MULQ anchorCell_rate(SI)
+	SHRQ $32, DX, AX
+	ADDQ anchorCell_idInto(SI), AX
+	SUBQ anchorCell_blur(SI), AX
+	JMI  miss
+	MOVQ anchorCell_idTick(SI), BX
+	MOVQ anchorCell_slack(SI), R11
+	MOVQ anchorCell_inverse(SI), R12
+
+	// Loads stay in order on amd64, so this is anchors.intact.
+	MOVQ (ANCHORS+anchors_version)(DI), CX
+	SUBQ R9, CX
+	CMPQ CX, $2
+	JHI  miss
+
+	MOVQ (Generator_time+timeline_tickNanos)(DI), R9
+	XORL DX, DX
+	DIVQ R9
+	ADDQ AX, BX
+	SUBQ DX, R9
+	SUBQ R11, R9
+	JLE  miss
+	CMPQ BX, Generator_ceiling(DI)
+	JGT  miss
+
+	MOVQ    Generator_word(DI), AX
+	MOVBLZX Generator_timeShift(DI), CX
+	MOVQ    AX, DX
+	SARQ    CX, DX
+	TESTQ   AX, AX
+	JMI     miss
+	CMPQ    BX, DX
+	JLE     miss
+	SHLQ    CX, BX
+	ORQ     Generator_workerField(DI), BX
+	LOCK
+	CMPXCHGQ BX, Generator_word(DI)
+	JNE     lost
+	MOVQ    BX, id+8(FP)
+
+	MOVBLZX Generator_seqShift(DI), CX
+	SHRQ    CX, AX
+	ANDQ    Generator_seqMax(DI), AX
+	LEAQ    1(AX), CX
+	LOCK
+	ADDQ    CX, (Generator_counts+counts_banked)(DI)
+	TESTQ   AX, AX
+	JEQ     quiet
+
+	// The window's reach is left as Go last set it.
+	MOVQ    R9, AX
+	MULQ    R12
+	SHRQ    $32, DX, AX
+	CMPQ    AX, R10
+	CMOVQHI R10, AX
+	ADDQ    R8, AX
+	MOVQ    AX, Generator_until(DI)
+
+quiet:
 	RET
 
 lost:

@@ -5,7 +5,8 @@ package atomicgen
 const assembly = true
 
 // claim is claimGeneric on the CPU's counter. Unless gen.native is set, it
-// returns missed without reading the counter.
+// returns missed without reading the counter. Outside the window, on amd64, it
+// goes on to do what Generator.turn does.
 //
 //go:noescape
 func claim(gen *Generator) (id ID, count uint64)

@@ -122,7 +122,7 @@ func BenchmarkPool(b *testing.B) {
 // it reports the mean of the middle 90%. The latency tool covers the rest.
 func BenchmarkFirstOfTick(b *testing.B) {
 	rounds := func(b *testing.B, take loop) {
-		const samples = 100
+		const warmUp, samples = 100, 100 // a new generator spends its first ticks calibrating
 		base := time.Now()
 		timed := func(take loop) time.Duration {
 			start := time.Since(base)
@@ -130,7 +130,7 @@ func BenchmarkFirstOfTick(b *testing.B) {
 			return time.Since(base) - start
 		}
 		var times []time.Duration
-		for range max(b.N, samples) {
+		for range warmUp + max(b.N, samples) {
 			for start := time.Since(base); time.Since(base)-start < 1050*time.Microsecond; {
 				continue
 			}
@@ -139,6 +139,7 @@ func BenchmarkFirstOfTick(b *testing.B) {
 			empty := timed(nothing)
 			times = append(times, timed(take)-empty)
 		}
+		times = times[warmUp:]
 		slices.Sort(times)
 		var sum time.Duration
 		times = times[len(times)/20 : len(times)-len(times)/20]

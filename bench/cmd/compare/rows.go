@@ -18,7 +18,7 @@ func usesServer(benchmark string) bool {
 
 // length gives more time to the benchmarks that must span many ticks or commits.
 func (s settings) length(benchmark string) time.Duration {
-	if usesServer(benchmark) || strings.HasSuffix(benchmark, "Sustained") || strings.HasSuffix(benchmark, "FirstOfTick") {
+	if usesServer(benchmark) || strings.HasSuffix(benchmark, "Sustained") {
 		return 6 * s.benchtime
 	}
 	return s.benchtime
