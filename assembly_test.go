@@ -113,7 +113,7 @@ func TestTurnMatchesGeneric(t *testing.T) {
 			if until != 0 && until != a.count+a.span {
 				until -= count
 			}
-			outcomes[i] = [4]int64{int64(id), g.word.Load(), g.counts.banked.Load(), int64(until)}
+			outcomes[i] = [4]int64{int64(id), g.word.Load(), g.banked.Load(), int64(until)}
 		}
 		if outcomes[0] != outcomes[1] {
 			t.Fatalf("%s, %+v, word at %d.%d: assembly gave %d, want %d", l, a, tick, seq, outcomes[1], outcomes[0])

@@ -39,7 +39,10 @@ type Generator struct {
 	// word only rises, until it is sealed, and each ID is claimed by the CAS
 	// that takes the word to it or past it.
 	word atomic.Int64
-	_    [cacheLine - 8]byte
+	// banked is the IDs of earlier ticks, less sequence numbers skipped. It
+	// shares the word's line since only a caller that is moving the word writes it.
+	banked atomic.Int64
+	_      [cacheLine - 16]byte
 
 	// The fast path reads these, in assembly too.
 	until, reach atomic.Uint64 // the window
@@ -55,12 +58,12 @@ type Generator struct {
 	seqMax              int64
 	workerField         int64
 	ceiling             atomic.Int64 // the last tick allowed; at most the layout's last
-	counts              counts
 	time                timeline
 
 	spread int64 // mask of a tick's random first sequence number
 	floor  int64 // stands in for the word while that is unused
 	coarse *refresher
+	counts counts
 
 	closing sync.Once
 	final   atomic.Int64 // the word as Close found it

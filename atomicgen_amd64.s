@@ -110,7 +110,7 @@ turn:
 	ANDQ    Generator_seqMax(DI), AX
 	LEAQ    1(AX), CX
 	LOCK
-	ADDQ    CX, (Generator_counts+counts_banked)(DI)
+	ADDQ    CX, Generator_banked(DI)
 	TESTQ   AX, AX
 	JEQ     quiet
 

@@ -72,7 +72,7 @@ func (g *Generator) turn(count uint64) ID {
 	if !g.word.CompareAndSwap(word, next) {
 		return missed
 	}
-	g.counts.banked.Add(lastSeq + 1)
+	g.banked.Add(lastSeq + 1)
 	if lastSeq != 0 { // otherwise a second call in this tick is unlikely
 		g.reopen(count, left)
 	}
@@ -186,13 +186,13 @@ func (g *Generator) advance(word, tick, seq, n int64) bool {
 	}
 	// Debit before the CAS and credit after, so Stats never reads too high.
 	if seq != 0 {
-		g.counts.banked.Add(-seq)
+		g.banked.Add(-seq)
 	}
 	won := g.word.CompareAndSwap(word, next)
 	if !won {
-		g.counts.banked.Add(seq)
+		g.banked.Add(seq)
 	} else if word != unused {
-		g.counts.banked.Add(lastSeq + 1)
+		g.banked.Add(lastSeq + 1)
 	}
 	return won
 }

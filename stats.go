@@ -24,7 +24,6 @@ type Stats struct {
 // counts are written only off the fast path. The IDs of the current tick are
 // not counted at all: the word's sequence number is their count.
 type counts struct {
-	banked    atomic.Int64 // IDs of earlier ticks, less sequence numbers skipped
 	reported  atomic.Int64 // the highest Issued returned
 	lastFull  atomic.Int64 // the last tick counted in fullTicks
 	fullTicks atomic.Uint64
@@ -53,7 +52,7 @@ func (g *Generator) Stats() Stats {
 func (g *Generator) issued() uint64 {
 	for {
 		before, _ := g.split(g.lastWord())
-		banked := g.counts.banked.Load()
+		banked := g.banked.Load()
 		word := g.lastWord()
 		if word == unused {
 			return 0
