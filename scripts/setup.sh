@@ -6,7 +6,6 @@
 set -euo pipefail
 
 : "${TOOLS:?run this through make setup}"
-lint_version=v2.15.0
 
 # The default directory has a predictable name, and its programs get run.
 mkdir -p "$TOOLS"
@@ -83,9 +82,13 @@ if ! command -v gcc >/dev/null; then
 	"${sudo[@]}" apt-get -qq install --no-install-recommends --yes gcc libc6-dev
 fi
 
-if [[ $("$TOOLS/bin/golangci-lint" version --short 2>/dev/null) != "${lint_version#v}" ]]; then
-	echo "setup: building golangci-lint $lint_version"
-	# Unoptimised, it builds in far less time than it loses on a tree this size.
-	GOBIN=$TOOLS/bin go install -gcflags='all=-N -l' -ldflags='-s -w' \
-		"github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$lint_version"
-fi
+# go_tool builds a pinned Go program, unless that version is there already.
+go_tool() {
+	if [[ $(go version -m "$TOOLS/bin/${1##*/}" 2>/dev/null) != *"${1%%/cmd/*}"?"$2"* ]]; then
+		echo "setup: building ${1##*/} $2"
+		# Unoptimised, it builds in far less time than it loses on a tree this size.
+		GOBIN=$TOOLS/bin go install -gcflags='all=-N -l' -ldflags='-s -w' "$1@$2" 2> >(grep -v '^go: downloading' >&2)
+	fi
+}
+go_tool github.com/golangci/golangci-lint/v2/cmd/golangci-lint v2.15.0
+go_tool golang.org/x/exp/cmd/apidiff v0.0.0-20261121134650-e1094eeca1b5

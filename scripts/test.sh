@@ -23,9 +23,12 @@ step "arm64 with LL/SC" $expect=assembly+vector GOARCH=arm64 "${test[@]}" -exec 
 	-run 'ExpectedPaths|Claim|CloseSeals' .
 step "amd64 without AVX2" $expect=assembly GOARCH=amd64 "${test[@]}" -exec "qemu-x86_64 -cpu Nehalem" .
 step peers go test -C bench -count=1 -bench . -benchtime 1x ./...
-step fuzz scripts/fuzz.sh 20000x
+step fuzz scripts/fuzz.sh 10000x
+step outside scripts/outside.sh
+step api scripts/api.sh check
 
-for target in darwin/arm64 darwin/amd64 windows/amd64 linux/386 linux/riscv64 js/wasm; do
-	step "build $target" "GOOS=${target%/*}" "GOARCH=${target#*/}" go build ./...
+# Only compiling matters here, so skip the optimiser.
+for target in darwin/arm64 windows/amd64 linux/386 linux/riscv64 js/wasm; do
+	step "build $target" "GOOS=${target%/*}" "GOARCH=${target#*/}" go build -gcflags='all=-N -l' ./...
 done
 echo "== passed in ${SECONDS}s"

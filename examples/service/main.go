@@ -1,0 +1,115 @@
+// Command service is an example of a service that needs IDs: a leased
+// generator, a readiness route, metrics and a clean shutdown.
+//
+//	go run ./examples/service
+//	curl -X POST 127.0.0.1:8080/orders
+//	curl 127.0.0.1:8080/ready
+//	curl 127.0.0.1:8080/metrics
+//
+// It uses the file store, which coordinates one machine. For a fleet, give
+// Acquire an etcdstore, pgstore or redisstore instead.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"log"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/drift"
+	"github.com/atomicgen/atomicgen/metrics"
+	"github.com/atomicgen/atomicgen/store/filestore"
+	"github.com/atomicgen/atomicgen/worker"
+)
+
+func main() {
+	defaultDir, _ := filestore.DefaultDir() // without one, Open asks for -dir
+	addr := flag.String("addr", "127.0.0.1:8080", "address to listen on")
+	dir := flag.String("dir", defaultDir, "directory of the file store")
+	flag.Parse()
+
+	listener, err := net.Listen("tcp", *addr)
+	if err != nil {
+		log.Fatal(err)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err = serve(ctx, listener, *dir)
+	if stop(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// serve runs until ctx ends. It finishes its requests before it gives its
+// worker ID back, so that none of them fails.
+func serve(ctx context.Context, listener net.Listener, dir string) (err error) {
+	store, err := filestore.Open(dir)
+	if err != nil {
+		return err
+	}
+	// The command uses this namespace too, so its IDs and ours never clash.
+	lease, err := worker.Acquire(ctx, store, atomicgen.Snowflake, worker.WithNamespace("snowflake"))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, lease.Close()) }()
+
+	clock, err := drift.Start()
+	if err != nil {
+		return err
+	}
+	defer clock.Close()
+
+	server := &http.Server{Handler: routes(lease, clock), ReadHeaderTimeout: 5 * time.Second}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	slog.Info("listening", "address", listener.Addr())
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer cancel()
+	return server.Shutdown(grace)
+}
+
+type order struct {
+	ID atomicgen.ID `json:"id"`
+}
+
+func routes(lease *worker.Lease, clock *drift.Monitor) http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(metrics.NewCollector("orders", lease), metrics.NewClockCollector(clock))
+
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	mux.HandleFunc("GET /ready", func(w http.ResponseWriter, _ *http.Request) {
+		if lease.Ready() != nil { // the lease logs why
+			http.Error(w, "no worker ID", http.StatusServiceUnavailable)
+		}
+	})
+	mux.HandleFunc("POST /orders", func(w http.ResponseWriter, r *http.Request) {
+		// A second is enough to ride out the renewal after a pause.
+		ctx, cancel := context.WithTimeout(r.Context(), time.Second)
+		defer cancel()
+		id, err := lease.NextContext(ctx)
+		if err != nil {
+			http.Error(w, "no ID is available", http.StatusServiceUnavailable)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(order{id}) // the client has gone
+	})
+	return mux
+}
