@@ -273,6 +273,18 @@ func TestStoppedCounterMeetsACheckpoint(t *testing.T) {
 	})
 }
 
+func TestFillMeetsACheckpoint(t *testing.T) {
+	eachCounter(t, func(t *testing.T, m *machine, clock Option) {
+		g, batch := build(t, wide, 0, clock), make([]ID, 1<<checkBits)
+		m.wantExact(&riser{t: t, g: g}, 13*time.Microsecond, 100*time.Millisecond)
+		m.perNano = 0
+		m.advance(time.Second)
+		if must(g.Fill(batch)); wide.Decompose(batch[0]).Time != m.wall.Truncate(time.Millisecond) {
+			t.Errorf("at %s, the batch has time %s", m.wall, wide.Decompose(batch[0]).Time)
+		}
+	})
+}
+
 func TestStoppedCounterAtLowTraffic(t *testing.T) {
 	eachCounter(t, func(t *testing.T, m *machine, clock Option) {
 		r := &riser{t: t, g: build(t, wide, 0, clock)}

@@ -6,7 +6,15 @@
 //
 // A [Generator] issues 64-bit IDs for one worker of a [Layout], such as
 // [Snowflake] or [Turtle]. They rise strictly, and are unique as long as each
-// worker ID has one user at a time.
+// worker ID has one user at a time. Package worker guarantees that for a fleet.
+//
+// [NewKairos], [NewULID], [NewUUIDv7] and [NewUUIDv4] need no set-up, and are
+// unique between processes by chance. The first three rise strictly within a
+// process. Their random bits come from the runtime's ChaCha8, which the clones
+// of a VM snapshot share; see [WithCryptoRand].
+//
+// [ID], [Kairos], [ULID] and [UUID] have the same methods for text, binary,
+// JSON, SQL and logs, and one strict parser each.
 //
 // # Clocks
 //
