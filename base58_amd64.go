@@ -22,6 +22,7 @@ const (
 type base58Vectors struct {
 	// Encoding.
 	reciprocal, roundUp, radix vector
+	radixTo2, radixTo4         vector
 	order                      vector // from the packed digits to the text's order
 	nibble                     vector
 	nudges, offsets            vector // by digit/4: see the assembly; character less digit
@@ -34,6 +35,7 @@ type base58Vectors struct {
 var base58Constants = func() base58Vectors {
 	v := base58Vectors{
 		reciprocal: repeat64(1 << 61 / pow58to5), roundUp: repeat64(3), radix: repeat64(58),
+		radixTo2: repeat64(pow58to2), radixTo4: repeat64(pow58to4),
 		digits: newLookup(&base58), eights: repeat64(pow58to4),
 		pairs: repeat64((1<<8 | 58) * 0x0001_0001_0001_0001),
 		fours: repeat64((1<<16 | pow58to2) * 0x00000001_00000001),

@@ -62,12 +62,15 @@ divided:
 	VPSRLQ   $29, Y0, Y0
 	VPADDQ   base58Vectors_roundUp(SI), Y0, Y0
 
-	VMOVDQU  base58Vectors_radix(SI), Y5
-	VPMULUDQ Y5, Y0, Y1
-	VPMULUDQ Y5, Y1, Y2
-	VPMULUDQ Y5, Y2, Y3
-	VPMULUDQ Y5, Y3, Y4
-	VPMULUDQ Y5, Y4, Y5
+	// Skipping two and four digits ahead makes the chain three deep, not five.
+	VMOVDQU  base58Vectors_radix(SI), Y6
+	VPMULUDQ base58Vectors_radixTo2(SI), Y0, Y3
+	VPMULUDQ Y6, Y0, Y1
+	VPMULUDQ base58Vectors_radixTo4(SI), Y0, Y5
+	VPMULUDQ Y6, Y3, Y3
+	VPMULUDQ Y6, Y1, Y2
+	VPMULUDQ Y6, Y3, Y4
+	VPMULUDQ Y6, Y5, Y5
 
 	VSHUFPS   $0xdd, Y2, Y1, Y1
 	VSHUFPS   $0xdd, Y4, Y3, Y3

@@ -45,23 +45,26 @@ func NewKairos() Kairos {
 }
 
 // NewULID is [NewKairos] for ULIDs, from 1970 to 2248.
-func NewULID() ULID {
+func NewULID() (u ULID) {
 	random := rand.Uint64()
 	word, _ := claim(shared.ulid)
 	if word < 0 {
 		word = mustNext(shared.ulid)
 	}
-	return ulidFromWord(word, random)
+	// In place: copying 16 bytes just stored as two words stalls the CPU.
+	ulidBits(word, random).put((*[16]byte)(&u))
+	return u
 }
 
 // NewUUIDv7 is [NewKairos] for version 7 UUIDs, from 1970 to 2248.
-func NewUUIDv7() UUID {
+func NewUUIDv7() (u UUID) {
 	random := rand.Uint64()
 	word, _ := claim(shared.uuid)
 	if word < 0 {
 		word = mustNext(shared.uuid)
 	}
-	return uuidFromWord(word, random)
+	uuidBits(word, random).put((*[16]byte)(&u))
+	return u
 }
 
 // NewUUIDv4 returns a version 4 UUID, with 122 bits from crypto/rand.
@@ -136,7 +139,7 @@ func UUIDv7At(t time.Time) (UUID, error) {
 	if err != nil {
 		return UUID{}, err
 	}
-	return uuidv7(ms, rand.Uint64(), rand.Uint64()), nil
+	return uuidv7(ms, rand.Uint64(), rand.Uint64()).bytes(), nil
 }
 
 // KairosBounds returns the lowest and highest Kairos of the milliseconds from
@@ -164,5 +167,5 @@ func UUIDv7Bounds(from, to time.Time) (lo, hi UUID, err error) {
 	if err != nil {
 		return lo, hi, err
 	}
-	return uuidv7(first, 0, 0), uuidv7(last, math.MaxUint64, math.MaxUint64), nil
+	return uuidv7(first, 0, 0).bytes(), uuidv7(last, math.MaxUint64, math.MaxUint64).bytes(), nil
 }

@@ -63,17 +63,27 @@ func kairosFromWord(word ID, random uint64) Kairos {
 	return Kairos{uint128{uint64(word) >> 22, uint64(word)<<42 | random>>22}}
 }
 
-func ulidFromWord(word ID, random uint64) ULID {
-	return uint128{uint64(word) >> 4, uint64(word)<<60 | random>>4}.bytes()
+func ulidBits(word ID, random uint64) uint128 {
+	return uint128{uint64(word) >> 4, uint64(word)<<60 | random>>4}
 }
 
-func uuidFromWord(word ID, random uint64) UUID {
+func uuidBits(word ID, random uint64) uint128 {
 	return uuidv7(int64(word)>>counterBits, uint64(word)>>8, uint64(word)<<54|random>>10)
 }
 
+func ulidFromWord(word ID, random uint64) (u ULID) {
+	ulidBits(word, random).put((*[16]byte)(&u))
+	return u
+}
+
+func uuidFromWord(word ID, random uint64) (u UUID) {
+	uuidBits(word, random).put((*[16]byte)(&u))
+	return u
+}
+
 // uuidv7 uses the low 12 bits of a and the low 62 of b.
-func uuidv7(ms int64, a, b uint64) UUID {
-	return uint128{uint64(ms)<<16 | 7<<12 | a&0xfff, 1<<63 | b&(1<<62-1)}.bytes()
+func uuidv7(ms int64, a, b uint64) uint128 {
+	return uint128{uint64(ms)<<16 | 7<<12 | a&0xfff, 1<<63 | b&(1<<62-1)}
 }
 
 // Kairos returns a new Kairos. It fails if the clock is outside 2020 to 2298.

@@ -129,16 +129,18 @@ func BenchmarkFirstOfTick(b *testing.B) {
 			take(1)
 			return time.Since(base) - start
 		}
-		var times []time.Duration
+		times := make([]time.Duration, 0, warmUp+max(b.N, samples))
+		nothing := func(int) { sink.Add(1) }
+		b.ResetTimer()
 		for range warmUp + max(b.N, samples) {
 			for start := time.Since(base); time.Since(base)-start < 1050*time.Microsecond; {
 				continue
 			}
-			nothing := func(int) { sink.Add(1) }
 			timed(nothing) // warms the timing code
 			empty := timed(nothing)
 			times = append(times, timed(take)-empty)
 		}
+		b.StopTimer()
 		times = times[warmUp:]
 		slices.Sort(times)
 		var sum time.Duration
