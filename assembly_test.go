@@ -103,7 +103,8 @@ func TestTurnMatchesGeneric(t *testing.T) {
 			g.plain = plain
 			g.ceiling.Store(ceiling)
 			g.word.Store(cmp.Or(special, g.compose(tick, seq)))
-			id, count := missed, readCounter()
+			var id ID
+			count := readCounter()
 			if i == 0 {
 				id = g.turn(count)
 			} else {
