@@ -86,7 +86,7 @@ type simLink struct {
 	lastList *map[string][]byte
 }
 
-func (l simLink) call(apply func()) error {
+func call[T []byte | map[string][]byte](l simLink, apply func() (T, error)) (T, error) {
 	defer l.stall()
 	time.Sleep(1 + upTo(l.r, 30*time.Millisecond))
 	fate := l.r.Float64() / l.loss
@@ -94,44 +94,37 @@ func (l simLink) call(apply func()) error {
 	case l.calm.Load():
 		fate = 2
 	case l.dead.Load() || fate < 0.4:
-		return errDown
+		return nil, errDown
 	case fate < 0.7: // delayed, or else sent twice
 		delay := simTTL/10 + upTo(l.r, 2*simTTL)
 		l.locked(func() { l.tally.lateWrites++ })
 		l.running.Go(func() {
 			time.Sleep(delay)
-			apply()
+			_, _ = apply()
 		})
 		if fate < 0.6 {
-			return errDown
+			return nil, errDown
 		}
 		fate = 2
 	}
-	apply()
+	reply, err := apply()
 	if time.Sleep(1 + upTo(l.r, 30*time.Millisecond)); fate < 1 {
 		l.locked(func() { l.tally.lostReplies++ })
-		return errDown
+		return nil, errDown
 	}
-	return nil
+	return reply, err
 }
 
 func (l simLink) List(ctx context.Context, namespace string) (map[string][]byte, error) {
-	values := new(map[string][]byte)
-	if err := l.call(func() { *values, _ = l.store.List(ctx, namespace) }); err != nil {
-		return nil, err
+	values, err := call(l, func() (map[string][]byte, error) { return l.store.List(ctx, namespace) })
+	if err == nil && (*l.lastList == nil || l.r.IntN(3) > 0) { // or else a lagging replica answers
+		*l.lastList = values
 	}
-	if *l.lastList == nil || l.r.IntN(3) > 0 { // or else a lagging replica answers
-		*l.lastList = *values
-	}
-	return *l.lastList, nil
+	return *l.lastList, err
 }
 
 func (l simLink) Swap(ctx context.Context, namespace, key string, prev, next []byte) ([]byte, error) {
-	current := new([]byte)
-	if err := l.call(func() { *current, _ = l.store.Swap(ctx, namespace, key, prev, next) }); err != nil {
-		return nil, err
-	}
-	return *current, nil
+	return call(l, func() ([]byte, error) { return l.store.Swap(ctx, namespace, key, prev, next) })
 }
 
 // live runs one process from its start to its clean exit or its crash.
