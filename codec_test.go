@@ -137,7 +137,11 @@ func (f form) checkText(t *testing.T, s string) {
 	if err != nil && (!errors.As(err, &refused) || got != uint128{} || len(err.Error()) > 400) {
 		t.Fatalf("%s: %q gave %x, %v", f.name, s, got, err)
 	}
-	if len(s) != f.width && (f.width != 0 || len(s) < 1 || len(s) > 19) {
+	if s == "" || f.width == 0 && len(s) > 19 {
+		wantError(t, err, ErrLength)
+		return
+	}
+	if f.width != 0 && len(s) != f.width { // it may be another form of the type
 		return
 	}
 	want, position, cause := f.slowParse(s)
