@@ -286,12 +286,20 @@ func TestFillMeetsACheckpoint(t *testing.T) {
 }
 
 func TestStoppedCounterAtLowTraffic(t *testing.T) {
-	eachCounter(t, func(t *testing.T, m *machine, clock Option) {
-		r := &riser{t: t, g: build(t, wide, 0, clock)}
-		m.wantExact(r, 1300*time.Microsecond, 100*time.Millisecond)
-		m.perNano = 0
-		m.wantExact(r, time.Second, time.Minute)
-	})
+	const gap = 1300 * time.Microsecond
+	for _, opts := range [][]Option{nil, {WithSpread()}} {
+		// How long the counter outlasts the last call, and when the next comes.
+		for _, c := range []struct{ ran, next time.Duration }{{0, time.Second}, {0, gap}, {gap, time.Second}} {
+			eachCounter(t, func(t *testing.T, m *machine, clock Option) {
+				r := &riser{t: t, g: build(t, wide, 0, append(opts, clock)...)}
+				m.wantExact(r, gap, 100*time.Millisecond)
+				m.advance(c.ran)
+				m.perNano = 0
+				m.run(r, c.next, c.next) // this one ID may show when the counter stopped
+				m.wantExact(r, time.Second, time.Minute)
+			})
+		}
+	}
 }
 
 func TestChooseCounter(t *testing.T) {

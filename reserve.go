@@ -70,7 +70,7 @@ func (g *Generator) turn(count uint64) ID {
 	}
 	next := g.compose(now, 0)
 	if !g.word.CompareAndSwap(word, next) {
-		return missed
+		return contended
 	}
 	g.banked.Add(lastSeq + 1)
 	if lastSeq != 0 { // otherwise a second call in this tick is unlikely
@@ -101,7 +101,7 @@ func (g *Generator) reserve(want int64, count uint64, borrow int64) (first ID, n
 		} else if !exact && want == 1 && now <= lastTick {
 			// A second call in a quiet tick is also how a stopped counter looks.
 			tick, ok := g.time.extrapolate()
-			estimated = ok && tick <= now+1
+			estimated = ok && tick <= now
 		}
 		if exact = exact || !estimated; exact {
 			left = 0
@@ -134,6 +134,9 @@ func (g *Generator) reserve(want int64, count uint64, borrow int64) (first ID, n
 		}
 
 		if g.advance(word, tick, seq, n) {
+			if want == 1 && tick != lastTick {
+				left = 0 // only a second call, checked above, opens the window
+			}
 			g.reopen(count, left)
 			return ID(g.compose(tick, seq)), n, 0, nil
 		}
