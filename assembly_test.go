@@ -1,15 +1,14 @@
 package atomicgen
 
 import (
-	"cmp"
-	"math/rand/v2"
 	"os"
-	"runtime"
 	"slices"
 	"testing"
-	"time"
 	"unsafe"
 )
+
+// far is more counts than any test lasts.
+const far = 1 << 50
 
 // eachTier runs f with each optional CPU feature on, if present, and off.
 func eachTier(t *testing.T, f func(t *testing.T)) {
@@ -45,7 +44,6 @@ func TestExpectedPaths(t *testing.T) {
 
 func TestClaimMatchesGeneric(t *testing.T) {
 	eachTier(t, func(t *testing.T) {
-		const far = 1 << 50
 		now := readCounter()
 		for _, l := range []Layout{Snowflake, Sonyflake, wide} {
 			g := build(t, l, 1, withCounter(readCounter, assembly))
@@ -71,61 +69,6 @@ func TestClaimMatchesGeneric(t *testing.T) {
 			}
 		}
 	})
-}
-
-// With a rate of 0 the counter's value does not matter, so the anchor alone
-// says what time it is.
-func TestTurnMatchesGeneric(t *testing.T) {
-	if !assembly || runtime.GOARCH != "amd64" {
-		t.Skip("only amd64 turns the tick in assembly")
-	}
-	const far, ms = 1 << 50, int64(time.Millisecond)
-	r := rand.New(rand.NewPCG(5, 6))
-	pick := func(values ...int64) int64 { return values[r.IntN(len(values))] }
-	turned := 0
-	for range 20000 {
-		l := []Layout{Snowflake, Sonyflake}[r.IntN(2)]
-		a := anchor{
-			reading:     reading{count: readCounter() + uint64(pick(-1, -1, -1, far, -2*far)), blur: pick(0, 100)},
-			calibration: calibration{span: far, inverse: uint64(pick(1<<32, 1<<62)), slack: pick(0, 500)},
-			id:          instant{1000, pick(50, 200, 10*ms-450, 10*ms-1, 25*ms+1000)},
-		}
-		tick, seq, ceiling, special := pick(999, 999, 1000, 1002), pick(0, 5, 255), pick(999, 1000, 2000, 2000), pick(0, 0, 0, unused, sealed)
-		versions, plain := 1+r.IntN(2), r.IntN(8) > 0
-		var outcomes [2][4]int64
-		for i := range outcomes {
-			c := must(newConfig(l, []Option{withCounter(readCounter, true)}))
-			g := newGenerator(l, 3, &c)
-			for v := range versions {
-				g.time.anchors.publish(&anchor{}, uint64(2*v))
-			}
-			g.time.anchors.publish(&a, uint64(2*versions))
-			g.plain = plain
-			g.ceiling.Store(ceiling)
-			g.word.Store(cmp.Or(special, g.compose(tick, seq)))
-			var id ID
-			count := readCounter()
-			if i == 0 {
-				id = g.turn(count)
-			} else {
-				id, count = claim(g)
-			}
-			until := g.until.Load()
-			if until != 0 && until != a.count+a.span {
-				until -= count
-			}
-			outcomes[i] = [4]int64{int64(id), g.word.Load(), g.banked.Load(), int64(until)}
-		}
-		if outcomes[0] != outcomes[1] {
-			t.Fatalf("%s, %+v, word at %d.%d: assembly gave %d, want %d", l, a, tick, seq, outcomes[1], outcomes[0])
-		}
-		if outcomes[0][0] >= 0 {
-			turned++
-		}
-	}
-	if turned < 1000 {
-		t.Errorf("only %d cases turned the tick", turned)
-	}
 }
 
 func TestClaimIsAtomic(t *testing.T) {

@@ -6,7 +6,7 @@ const assembly = true
 
 // claim is claimGeneric on the CPU's counter. Unless gen.native is set, it
 // returns missed without reading the counter. Outside the window, on amd64, it
-// goes on to do what Generator.turn does.
+// goes on to do what Generator.turn does, but leaves an anchor with a lead to Go.
 //
 //go:noescape
 func claim(gen *Generator) (id ID, count uint64)
