@@ -5,6 +5,22 @@
 
 #define ANCHORS Generator_time+timeline_anchors
 
+// BOUNDED sets AX to the counts in some nanoseconds, or a limit if that is less.
+#define BOUNDED(nanos, limit) \
+	MOVQ    nanos, AX   \
+	MULQ    R12         \
+	SHRQ    $32, DX, AX \
+	CMPQ    AX, limit   \
+	CMOVQHI limit, AX
+
+// REOPEN is Generator.reopen, on the registers of claim's turn.
+#define REOPEN \
+	BOUNDED(R9, R10)                                      \
+	ADDQ R8, AX                                           \
+	MOVQ AX, Generator_until(DI)                          \
+	BOUNDED((Generator_time+timeline_tickNanos)(DI), R13) \
+	MOVQ AX, Generator_reach(DI)
+
 // func claim(gen *Generator) (id ID, count uint64)
 //
 // DI  gen
@@ -28,6 +44,7 @@ TEXT ·claim(SB), NOSPLIT, $0-24
 	CMPQ AX, Generator_reach(DI)
 	JCC  turn
 
+increment:
 	MOVQ  Generator_word(DI), AX
 	MOVQ  AX, CX
 	NOTQ  CX
@@ -46,8 +63,8 @@ TEXT ·claim(SB), NOSPLIT, $0-24
 	// where the calls and code of the Go version take several times as long.
 	//
 	// R8  the counter    R9   the anchor's version, then nanoseconds left in the tick
-	// SI  its cell       R10  counts past the anchor, then counts left in its span
-	// BX  the tick       R11  slack    R12  inverse
+	// SI  its cell       R10  counts left in its span
+	// BX  the tick       R11  slack    R12  inverse    R13  span
 turn:
 	CMPB  Generator_plain(DI), $0
 	JEQ   miss
@@ -60,7 +77,8 @@ turn:
 
 	MOVQ R8, AX
 	SUBQ anchorCell_count(SI), AX
-	MOVQ anchorCell_span(SI), R10
+	MOVQ anchorCell_span(SI), R13
+	MOVQ R13, R10
 	SUBQ AX, R10
 	JLS  miss
 	CMPQ anchorCell_lead(SI), $0
@@ -97,7 +115,7 @@ turn:
 	TESTQ   AX, AX
 	JMI     miss
 	CMPQ    BX, DX
-	JLE     miss
+	JLE     second
 	SHLQ    CX, BX
 	ORQ     Generator_workerField(DI), BX
 	LOCK
@@ -113,18 +131,18 @@ turn:
 	ADDQ    CX, Generator_banked(DI)
 	TESTQ   AX, AX
 	JEQ     quiet
-
-	// The window's reach is left as Go last set it.
-	MOVQ    R9, AX
-	MULQ    R12
-	SHRQ    $32, DX, AX
-	CMPQ    AX, R10
-	CMOVQHI R10, AX
-	ADDQ    R8, AX
-	MOVQ    AX, Generator_until(DI)
+	REOPEN
 
 quiet:
 	RET
+
+second:
+	JLT  miss
+	RDTSC
+	CMPL AX, R8
+	JEQ  miss
+	REOPEN
+	JMP  increment
 
 lost:
 	MOVQ $const_contended, id+8(FP)

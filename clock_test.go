@@ -419,3 +419,16 @@ func TestStarvedRefresherStallsNobody(t *testing.T) {
 	}
 	hammer(t, g, 4, 400, true)
 }
+
+// A counter that moves between two readings needs no clock to vouch for it.
+func TestSecondCallOfAQuietTickReadsNoClock(t *testing.T) {
+	m := &machine{newFakeClock(), 3, 1e12, 0}
+	r := &riser{t: t, g: build(t, wide, 0, WithClock(m), withCounter(func() uint64 { m.count++; return m.count }, false))}
+	m.wantExact(r, time.Millisecond+7, 200*time.Millisecond)
+	m.advance(1500 * time.Microsecond)
+	first := r.next()
+	m.auto = time.Hour // any look at the clock now moves it
+	if second := r.next(); second.Time != first.Time || second.Sequence != 1 {
+		t.Errorf("%+v came after %+v", second, first)
+	}
+}

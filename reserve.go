@@ -58,15 +58,23 @@ func (g *Generator) wait(ctx context.Context, d time.Duration) error {
 	return nil
 }
 
-// turn is reserve's commonest case, cut to the bone: the first ID of a tick.
-// At low traffic that is every call. It declines anything else.
+// turn is reserve's commonest cases, cut to the bone: the first ID of a tick,
+// and the second of a quiet one. At low traffic that is every call. It declines
+// anything else.
 func (g *Generator) turn(count uint64) ID {
 	now, left := g.time.estimate(count)
 	word := g.word.Load()
 	lastTick, lastSeq := g.split(word)
 	// A word in use is above the floor already.
-	if left == 0 || !g.plain || word < 0 || now <= lastTick || g.forbids(now) {
+	if left == 0 || !g.plain || word < 0 || now < lastTick || g.forbids(now) {
 		return missed
+	}
+	if now == lastTick {
+		if g.count() == count {
+			return missed // the counter may have stopped
+		}
+		g.reopen(count, left)
+		return g.increment()
 	}
 	next := g.compose(now, 0)
 	if !g.word.CompareAndSwap(word, next) {

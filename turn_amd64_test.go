@@ -33,7 +33,7 @@ func TestTurnMatchesGeneric(t *testing.T) {
 			id:   instant{1000, pick(50, 99, 100, 200, 10*ms-501, 10*ms-500, 10*ms-1, 25*ms+1000)},
 			lead: pick(0, 0, 0, 0, 0, ms),
 		}
-		tick, seq, special := pick(999, 999, 1000, 1002), pick(0, 5, 255), pick(0, 0, 0, 0, unused, sealed)
+		tick, seq, special := pick(999, 999, 1000, 1002), pick(0, 5, 255, 4095), pick(0, 0, 0, 0, unused, sealed)
 		ceiling, versions, writing := pick(999, 1000, 1e9, 1e9), uint64(pick(1, 2)), uint64(pick(0, 1))
 		twin := func() *Generator {
 			g := newGenerator(l, 3, &c)
@@ -46,8 +46,8 @@ func TestTurnMatchesGeneric(t *testing.T) {
 			g.word.Store(cmp.Or(special, g.compose(tick, seq)))
 			return g
 		}
-		state := func(g *Generator, id ID) [4]int64 {
-			return [4]int64{int64(id), g.word.Load(), g.banked.Load(), int64(g.until.Load())}
+		state := func(g *Generator, id ID) [5]int64 {
+			return [5]int64{int64(id), g.word.Load(), g.banked.Load(), int64(g.until.Load()), int64(g.reach.Load())}
 		}
 
 		asm, generic, want := twin(), twin(), missed
