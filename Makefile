@@ -5,6 +5,12 @@ export PATH := $(TOOLS)/bin:$(PATH)
 
 .PHONY: test setup lint fuzz bench latency benchcmp dist api
 
+# Most of a first run is compiling. With the flags of `make dist` the checks
+# share one build, and the compiler is quicker when it collects less often.
+test lint: export GOFLAGS += -trimpath
+test lint: export CGO_ENABLED = 0
+test lint: export GOGC = 400
+
 test: setup lint
 	scripts/test.sh
 
