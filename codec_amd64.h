@@ -39,3 +39,15 @@
 #define NEED_AVX2(label) \
 	CMPB ·cpu+cpuFeatures_vector(SB), $0 \
 	JEQ  label
+
+// PARSED ends a 16-byte parser: it stores X0 and returns a nil error, or jumps
+// to a label if CX marks a bad character.
+#define PARSED(label) \
+	MOVQ    dst+0(FP), DI         \
+	VMOVDQU X0, (DI)              \
+	VZEROUPPER                    \
+	TESTL   CX, CX                \
+	JNE     label                 \
+	MOVQ    CX, err_itable+24(FP) \
+	MOVQ    CX, err_data+32(FP)   \
+	RET

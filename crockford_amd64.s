@@ -68,14 +68,7 @@ TEXT ·parseULID(SB), NOSPLIT, $0-40
 	VPSHUFB      crockfordVectors_scatter(SI), Y0, Y0
 	VEXTRACTI128 $1, Y0, X1
 	VPOR         X1, X0, X0
-	MOVQ         dst+0(FP), DI
-	VMOVDQU      X0, (DI)
-	VZEROUPPER
-	TESTL CX, CX
-	JNE   portable
-	MOVQ  CX, err_itable+24(FP)
-	MOVQ  CX, err_data+32(FP)
-	RET
+	PARSED(portable)
 
 portable:
 	JMP ·parseULIDGeneric(SB)
