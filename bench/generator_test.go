@@ -45,9 +45,11 @@ func bwmarrin(b testing.TB, l atomicgen.Layout, worker int) *snowflake.Node {
 }
 
 // A loop takes n IDs. Each implementation has its own, so none pays for an
-// indirect call per ID.
+// indirect call per ID. The functions that return loops are not inlined, since
+// the compiler would then inline nothing within the loop.
 type loop func(n int)
 
+//go:noinline
 func ourLoop(g *atomicgen.Generator) loop {
 	return func(n int) {
 		var sum atomicgen.ID
@@ -58,6 +60,7 @@ func ourLoop(g *atomicgen.Generator) loop {
 	}
 }
 
+//go:noinline
 func bwmarrinLoop(node *snowflake.Node) loop {
 	return func(n int) {
 		var sum snowflake.ID

@@ -40,6 +40,7 @@ func (m *memory) Reserve(_ context.Context, n int) ([]counter.Range, error) {
 	return []counter.Range{{First: last - int64(n) + 1, Last: last}}, nil
 }
 
+//go:noinline
 func allocate(source counter.Source, block int) func(*testing.B) {
 	return func(b *testing.B) {
 		a := must(counter.New(b.Context(), source, counter.WithBlockSize(block)))
