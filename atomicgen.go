@@ -135,19 +135,21 @@ func (g *Generator) Worker() int { return int(g.workerField >> g.time.layout.wor
 // Waiters are not queued, so while demand exceeds the layout's capacity one can
 // wait many ticks. [Generator.NextContext] bounds that.
 func (g *Generator) Next() (ID, error) {
-	// This is claimAny written out: a call or a jump here costs a tenth of the total.
-	if g.fresh.Load() {
-		word := g.word.Load()
-		if next := word + g.step; g.hasRoom(word) && g.word.CompareAndSwap(word, next) {
-			return ID(next), nil
+	return inlined(g, func(g *Generator) (ID, error) {
+		// This is claimAny written out, to save a call.
+		if g.fresh.Load() {
+			word := g.word.Load()
+			if next := word + g.step; g.hasRoom(word) && g.word.CompareAndSwap(word, next) {
+				return ID(next), nil
+			}
+			return g.finish(context.Background(), contended, 0)
 		}
-		return g.finish(context.Background(), contended, 0)
-	}
-	id, count := claim(g)
-	if id >= 0 {
-		return id, nil
-	}
-	return g.finish(context.Background(), id, count)
+		id, count := claim(g)
+		if id >= 0 {
+			return id, nil
+		}
+		return g.finish(context.Background(), id, count)
+	})
 }
 
 // NextContext is like [Generator.Next], but fails once ctx is done.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+
+	"github.com/atomicgen/atomicgen/internal/inline"
 )
 
 // A block is a range being handed out. Blocks form a list that only the fetcher
@@ -62,12 +64,14 @@ func New(ctx context.Context, source Source, opts ...Option) (*Allocator, error)
 // Next returns a new ID. If none is in hand it waits for the fetch under way,
 // or fails at once with [ErrUnavailable] while fetches are failing.
 func (a *Allocator) Next() (int64, error) {
-	b := a.current.Load()
-	n := b.taken.Add(1)
-	if n <= b.size && n != b.trigger {
-		return b.before + n, nil
-	}
-	return a.finish(context.Background(), b, n)
+	return inline.Call(a, func(a *Allocator) (int64, error) {
+		b := a.current.Load()
+		n := b.taken.Add(1)
+		if n <= b.size && n != b.trigger {
+			return b.before + n, nil
+		}
+		return a.finish(context.Background(), b, n)
+	})
 }
 
 // NextContext is like [Allocator.Next], but fails once ctx is done.
