@@ -137,12 +137,15 @@ quiet:
 	RET
 
 second:
-	JLT  miss
+	JLT   miss
+	NOTQ  AX
+	TESTQ AX, Generator_checkMask(DI)
+	JEQ   miss
 	RDTSC
-	CMPL AX, R8
-	JEQ  miss
+	CMPL  AX, R8
+	JEQ   miss
 	REOPEN
-	JMP  increment
+	JMP   increment
 
 lost:
 	MOVQ $const_contended, id+8(FP)

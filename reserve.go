@@ -70,8 +70,9 @@ func (g *Generator) turn(count uint64) ID {
 		return missed
 	}
 	if now == lastTick {
-		if g.count() == count {
-			return missed // the counter may have stopped
+		// A counter that has not moved since count may have stopped.
+		if !g.hasRoom(word) || g.count() == count {
+			return missed
 		}
 		g.reopen(count, left)
 		return g.increment()

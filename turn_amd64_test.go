@@ -16,7 +16,7 @@ func TestTurnMatchesGeneric(t *testing.T) {
 	const ms = int64(time.Millisecond)
 	r := rand.New(rand.NewPCG(5, 6))
 	pick := func(values ...int64) int64 { return values[r.IntN(len(values))] }
-	turned := 0
+	turned, seconds := 0, 0
 	for range 40000 {
 		l := []Layout{Snowflake, Sonyflake}[r.IntN(2)]
 		opts := [][]Option{nil, nil, nil, nil, {WithSpread()}, {WithCoarseClock()}}[r.IntN(6)]
@@ -52,22 +52,29 @@ func TestTurnMatchesGeneric(t *testing.T) {
 
 		asm, generic, want := twin(), twin(), missed
 		got, count := claim(asm)
+		generic.native, generic.time.counter = false, func() uint64 { return count + 1 }
 		if a.lead == 0 && opts == nil {
 			want = generic.turn(count)
+		}
+		second := want >= 0 && l.Decompose(want).Sequence > 0
+		if second && state(asm, got) == state(twin(), missed) {
+			continue // a coarse counter can read the same twice
 		}
 		if state(asm, got) != state(generic, want) {
 			t.Fatalf("%s, %+v, word at %d.%d: assembly gave %d, want %d", l, a, tick, seq, state(asm, got), state(generic, want))
 		}
-		if got >= 0 {
+		if second {
+			seconds++
+		} else if got >= 0 {
 			turned++
 		}
 	}
-	if turned < 1000 {
-		t.Errorf("only %d cases turned the tick", turned)
+	if turned < 1000 || seconds == 0 {
+		t.Errorf("only %d cases turned the tick, and %d made a second call", turned, seconds)
 	}
 }
 
-// Each count is a tick here, so every claim is a turn, and they collide.
+// Each count is a tick here, so nearly every claim is a turn, and they collide.
 func TestTurnIsAtomic(t *testing.T) {
 	g := build(t, Turtle, 0, withCounter(readCounter, true))
 	g.time.tickNanos = 1
@@ -78,7 +85,7 @@ func TestTurnIsAtomic(t *testing.T) {
 	var wg sync.WaitGroup
 	for i := range taken {
 		wg.Go(func() {
-			for len(taken[i]) < 200000 {
+			for range 300000 {
 				id, _ := claim(g)
 				if id < 0 {
 					continue
@@ -94,8 +101,10 @@ func TestTurnIsAtomic(t *testing.T) {
 	wg.Wait()
 	all := slices.Concat(taken[:]...)
 	slices.Sort(all)
-	if total, unique := len(all), len(slices.Compact(all)); unique != total || g.banked.Load() != int64(total) {
-		t.Errorf("of %d IDs, %d are unique and %d were counted", total, unique, g.banked.Load())
+	_, seq := g.split(g.word.Load())
+	total, unique, counted := len(all), len(slices.Compact(all)), int(g.banked.Load()+seq)
+	if total < 1000 || unique != total || counted != total {
+		t.Errorf("of %d IDs, %d are unique and %d were counted", total, unique, counted)
 	}
 }
 
@@ -103,20 +112,24 @@ func TestTurnIsAtomic(t *testing.T) {
 func TestTurnNeverUsesATornAnchor(t *testing.T) {
 	g := build(t, Snowflake, 0, withCounter(readCounter, true))
 	const tick = 1 << 20
-	g.time.tickNanos = 1 << 40 // outlasts the test
-	start := readCounter()
+	g.time.tickNanos = 1 << 40     // outlasts the test
+	start := readCounter() - 1<<30 // in the past on every core
+	anchorAt := func(back uint64) *anchor {
+		return &anchor{
+			reading: reading{count: start - back<<44}, id: instant{tick - int64(back), 0},
+			calibration: calibration{rate: 1 << 28, span: far},
+		}
+	}
+	g.time.anchors.publish(anchorAt(0), 0)
 	var done atomic.Bool
 	var wg sync.WaitGroup
 	wg.Go(func() {
-		for n := uint64(0); !done.Load(); n++ {
-			back := n % 5
-			g.time.anchors.publish(&anchor{
-				reading: reading{count: start - back<<44}, id: instant{tick - int64(back), 0},
-				calibration: calibration{rate: 1 << 28, span: far},
-			}, 2*n)
+		for n := uint64(1); !done.Load(); n++ {
+			g.time.anchors.publish(anchorAt(n%5), 2*n)
 		}
 	})
-	for turned := 0; turned < 2000000 && !t.Failed(); {
+	turned := 0
+	for i := 0; i < 3000000 && !t.Failed(); i++ {
 		g.word.Store(0)
 		if id, _ := claim(g); id >= 0 {
 			if turned++; int64(id) != g.compose(tick, 0) {
@@ -126,4 +139,7 @@ func TestTurnNeverUsesATornAnchor(t *testing.T) {
 	}
 	done.Store(true)
 	wg.Wait()
+	if turned == 0 {
+		t.Error("no claim turned the tick")
+	}
 }
