@@ -3,7 +3,7 @@
 export TOOLS ?= /var/tmp/atomicgen-tools-$(shell id -u)
 export PATH := $(TOOLS)/bin:$(PATH)
 
-.PHONY: test setup lint fuzz bench latency benchcmp dist api
+.PHONY: test setup lint fuzz cross bench latency benchcmp dist api
 
 # Most of a first run is compiling. With the flags of `make dist` the checks
 # share one build, and the compiler is quicker when it collects less often.
@@ -23,6 +23,10 @@ lint: setup
 FUZZTIME ?= 10m
 fuzz:
 	scripts/fuzz.sh $(FUZZTIME)
+
+# `make test` has time for only a part of this.
+cross:
+	scripts/cross.sh 'darwin/amd64 darwin/arm64 windows/amd64 linux/arm64 linux/386 linux/riscv64 js/wasm' ./...
 
 # BENCHFLAGS go to the tools in bench/cmd, as in BENCHFLAGS='-only Next -rounds 10'.
 bench: setup

@@ -6,5 +6,5 @@ cd "$(dirname "$0")/.."
 
 grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z0-9]*' . | while IFS=: read -r file target; do
 	echo "fuzz ${target#func }"
-	(cd "$(dirname "$file")" && go test -run '^$' -fuzz "^${target#func }\$" -fuzztime "$1" -fuzzminimizetime 100x .)
+	(cd "$(dirname "$file")" && go test -vet=off -run '^$' -fuzz "^${target#func }\$" -fuzztime "$1" -fuzzminimizetime 100x .)
 done

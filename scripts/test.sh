@@ -11,31 +11,28 @@ step() {
 	shift
 	env "$@"
 }
-test=(go test -count=1)
+test=(go test -count=1 -vet=off) # `make lint` vets
 expect=ATOMICGEN_EXPECT_PATHS
+
+# The drivers are slow to compile. These packages need none of the large ones,
+# and hold all of the library's code that differs between systems.
+core=(. ./worker ./counter ./drift ./store/filestore)
 
 step default "${test[@]}" ./...
 step purego $expect=portable "${test[@]}" -tags purego .
 step noasm $expect=portable "${test[@]}" -tags noasm -run ExpectedPaths .
-step race $expect=portable CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 "${test[@]}" -race -short ./...
+step race $expect=portable CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 "${test[@]}" -race -short \
+	"${core[@]}" ./store/pgstore ./store/redisstore
 step "arm64 with LSE" $expect=assembly+vector+lse GOARCH=arm64 "${test[@]}" -exec "qemu-aarch64 -cpu neoverse-n1" .
 step "arm64 with LL/SC" $expect=assembly+vector GOARCH=arm64 "${test[@]}" -exec "qemu-aarch64 -cpu cortex-a72" \
 	-run 'ExpectedPaths|Claim|CloseSeals' .
 step "amd64 without AVX2" $expect=assembly GOARCH=amd64 "${test[@]}" -exec "qemu-x86_64 -cpu Nehalem" .
-step peers go test -C bench -count=1 -bench . -benchtime 1x ./...
+step peers go test -C bench -count=1 -vet=off -bench . -benchtime 1x ./...
 step fuzz scripts/fuzz.sh 10000x
 step outside scripts/outside.sh
 step api scripts/api.sh check
 
-# Only compiling matters here, so skip the optimiser.
-build() {
-	step "build $1" "GOOS=${1%/*}" "GOARCH=${1#*/}" go build -gcflags='all=-N -l -dwarf=false' "${@:2}"
-}
-build windows/amd64 ./...
-build linux/386 ./...
-build js/wasm ./...
-# The drivers are slow to compile, and the packages that use them have the same
-# files on these two as on linux/amd64.
-build darwin/arm64 . ./worker ./counter ./drift ./store/filestore
-build linux/riscv64 . ./worker ./counter ./drift ./store/filestore
+step cross scripts/cross.sh "darwin/arm64 linux/386 linux/riscv64 js/wasm" "${core[@]}"
+# Everything, on the one target that is both 32-bit and not Unix.
+step "cross, whole" scripts/cross.sh windows/386 ./...
 echo "== passed in ${SECONDS}s"

@@ -325,6 +325,10 @@ func TestFarFutureIsSkipped(t *testing.T) {
 }
 
 func TestWorkersAreReclaimed(t *testing.T) {
+	starts := 5000
+	if testing.Short() {
+		starts = 500
+	}
 	synctest.Test(t, func(t *testing.T) {
 		store, l, r := &memStore{}, privateLayout(4), rand.New(rand.NewPCG(1, 1))
 		type running struct {
@@ -338,7 +342,7 @@ func TestWorkersAreReclaimed(t *testing.T) {
 			_ = alive[0].Close()
 			alive = alive[1:]
 		}
-		for start := range 5000 {
+		for start := range starts {
 			if len(alive) == 3 {
 				stop(start%4 == 0)
 			}
@@ -354,7 +358,7 @@ func TestWorkersAreReclaimed(t *testing.T) {
 		for len(alive) > 0 {
 			stop(false)
 		}
-		if len(seen) != 5000 {
+		if len(seen) != starts {
 			t.Errorf("only %d distinct IDs", len(seen))
 		}
 	})
