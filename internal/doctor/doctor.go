@@ -130,27 +130,24 @@ func (r *Report) CheckStore(ctx context.Context, store worker.Store, name, names
 	case err != nil:
 		r.Add("store", drift.Critical, "%s: %v", name, err)
 		return l
-	case insist && stored != l && stored != atomicgen.Layout{}:
-		r.Add("store", drift.Critical, "%s: namespace %q is for layout %s, not %s", name, namespace, stored, l)
-		return l
-	case stored != atomicgen.Layout{}:
-		l = stored
-	}
-	if stored == (atomicgen.Layout{}) {
+	case stored == atomicgen.Layout{}:
 		r.Add("store", drift.Warning, "%s answered in %s, but nothing has used namespace %q yet", name, took, namespace)
+		return l
+	case insist && stored != l:
+		r.Add("store", drift.Critical, "%s: namespace %q is for layout %s, not %s", name, namespace, stored, l)
 		return l
 	}
 	taken := uint64(len(slices.DeleteFunc(records, func(r worker.Record) bool {
 		return r.State != worker.Reserved && r.Ceiling.Before(time.Now())
 	})))
-	state, workers := drift.Healthy, uint64(l.MaxWorker())+1
+	state, workers := drift.Healthy, uint64(stored.MaxWorker())+1
 	if taken >= workers {
 		state = drift.Critical
 	} else if taken > workers-workers/10 {
 		state = drift.Warning
 	}
 	r.Add("store", state, "%s answered in %s; %d of %d worker IDs in %q are taken", name, took, taken, workers, namespace)
-	return l
+	return stored
 }
 
 // CheckLayout reports how long a layout has left.
