@@ -182,3 +182,23 @@ func checkScan[T idType[T], P idPointer[T]](t *testing.T, want T, u UUID) {
 		}
 	}
 }
+
+func TestMustParse(t *testing.T) {
+	for text, parse := range map[string]func(string) string{
+		"676996931091701602":                   func(s string) string { return MustParseID(s).String() },
+		"jeScHwzWnNz3fb1M6n":                   func(s string) string { return MustParseKairos(s).String() },
+		"7ZZZZZZZZZZZZZZZZZZZZZZZZZ":           func(s string) string { return MustParseULID(s).String() },
+		"017f22e2-79b0-7cc3-98c4-dc0c0c07398f": func(s string) string { return MustParseUUID(s).String() },
+	} {
+		t.Run(text, func(t *testing.T) {
+			if got := parse(text); got != text {
+				t.Errorf("parsed as %s", got)
+			}
+			defer func() {
+				err, _ := recover().(error)
+				wantError(t, err, ErrLength)
+			}()
+			parse("")
+		})
+	}
+}
