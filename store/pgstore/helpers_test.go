@@ -6,7 +6,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/atomicgen/atomicgen/internal/testenv"
-	"github.com/atomicgen/atomicgen/store/pgstore"
 )
 
 func connect(t *testing.T, url string, changes ...func(*pgxpool.Config)) *pgxpool.Pool {
@@ -36,16 +35,4 @@ func text(t *testing.T, pool *pgxpool.Pool, sql string) (result string) {
 	t.Helper()
 	testenv.Check(t, pool.QueryRow(t.Context(), sql).Scan(&result))
 	return result
-}
-
-// wantSwap swaps one fixed key, and spells a missing value as "".
-func wantSwap(t *testing.T, store *pgstore.Store, prev, next, want string) {
-	t.Helper()
-	var from []byte
-	if prev != "" {
-		from = []byte(prev)
-	}
-	if got, err := store.Swap(t.Context(), "ns", "k", from, []byte(next)); err != nil || string(got) != want {
-		t.Fatalf("Swap(%q, %q) = %q, %v; want %q", prev, next, got, err, want)
-	}
 }

@@ -42,7 +42,7 @@ func TestDurability(t *testing.T) {
 	open := func() *pgstore.Store { return pgstore.New(connect(t, postgres.URL())) }
 
 	for _, c := range [][2]string{{"", "created"}, {"created", "updated"}} {
-		wantSwap(t, open(), c[0], c[1], c[1])
+		testenv.WantSwap(t, open(), c[0], c[1], c[1])
 		postgres.Kill()
 		postgres.Start()
 		if got, err := open().List(t.Context(), "ns"); err != nil || string(got["k"]) != c[1] {
@@ -59,7 +59,7 @@ func TestDurability(t *testing.T) {
 			INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION note()`)
 	for level, want := range map[string]string{"off": "on", "local": "local", "on": "on", "remote_apply": "remote_apply"} {
 		pool := connect(t, postgres.URL()+"&pool_max_conns=1", setting("synchronous_commit", level))
-		wantSwap(t, pgstore.New(pool), "stale", "lost", "updated")
+		testenv.WantSwap(t, pgstore.New(pool), "stale", "lost", "updated")
 		if got := text(t, pool, `SELECT level FROM seen`); got != want {
 			t.Errorf("a session with %s committed with %s; want %s", level, got, want)
 		}
@@ -91,7 +91,7 @@ func TestSwapsInFlight(t *testing.T) {
 	store := pgstore.New(pool)
 
 	t.Run("FrozenClientHoldsNoLock", func(t *testing.T) {
-		wantSwap(t, store, "", "a", "a")
+		testenv.WantSwap(t, store, "", "a", "a")
 		var frozen atomic.Bool
 		stuck := pgstore.New(connect(t, postgres.URL(), func(c *pgxpool.Config) {
 			c.ConnConfig.DialFunc = func(ctx context.Context, network, addr string) (net.Conn, error) {
@@ -106,7 +106,7 @@ func TestSwapsInFlight(t *testing.T) {
 			}
 			return nil
 		})
-		wantSwap(t, store, "frozen", "b", "b")
+		testenv.WantSwap(t, store, "frozen", "b", "b")
 	})
 
 	t.Run("FailedCommitIsAnError", func(t *testing.T) {

@@ -63,9 +63,9 @@ func TestRightsAndSchemas(t *testing.T) {
 		}
 		// Even CREATE TABLE IF NOT EXISTS would be denied from here on.
 		exec(t, admin, documentedDDL(t))
-		wantSwap(t, store, "", "a", "a")
-		wantSwap(t, store, "", "b", "a")
-		wantSwap(t, store, "a", "b", "b")
+		testenv.WantSwap(t, store, "", "a", "a")
+		testenv.WantSwap(t, store, "", "b", "a")
+		testenv.WantSwap(t, store, "a", "b", "b")
 		countertest.Want(t, store.Counter("c"), 2, 1)
 
 		exec(t, admin, `REVOKE SELECT ON atomicgen_records FROM app`)
@@ -80,7 +80,7 @@ func TestRightsAndSchemas(t *testing.T) {
 			t.Errorf("Swap with no schema: %v", err)
 		}
 		exec(t, admin, `CREATE SCHEMA "Our ""IDs""; $1"`)
-		wantSwap(t, store, "", "v", "v")
+		testenv.WantSwap(t, store, "", "v", "v")
 		got := text(t, admin, `SELECT concat_ws(' ', namespace, key, value) FROM "Our ""IDs""; $1".atomicgen_records`)
 		if got != "ns k v" {
 			t.Errorf("the row is %q", got)

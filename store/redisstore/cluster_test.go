@@ -62,13 +62,13 @@ func TestCluster(t *testing.T) {
 		do(t, master, "CONFIG SET appendfsync always")
 	}
 	refusedWhileUnsafe(store, other)
-	wantSwap(t, store, "", "a", "a")
+	testenv.WantSwap(t, store, "", "a", "a")
 	refusedWhileUnsafe(store, owner)
-	wantSwap(t, store, "a", "b", "b")
+	testenv.WantSwap(t, store, "a", "b", "b")
 
 	// While the slot migrates its owner answers ASK, and afterwards MOVED.
 	unaware := open(t)
-	wantSwap(t, unaware, "b", "c", "c")
+	testenv.WantSwap(t, unaware, "b", "c", "c")
 	id := func(master *redis.Client) string { return master.Do(t.Context(), "CLUSTER", "MYID").Val().(string) }
 	setSlot := fmt.Sprint("CLUSTER SETSLOT ", slot)
 	do(t, other, setSlot+" IMPORTING "+id(owner))
@@ -78,9 +78,9 @@ func TestCluster(t *testing.T) {
 		host, port, _ := net.SplitHostPort(other.Options().Addr)
 		testenv.Check(t, owner.Do(t.Context(), "MIGRATE", host, port, key, 0, 60000).Err())
 	}
-	wantSwap(t, store, "c", "d", "d")
+	testenv.WantSwap(t, store, "c", "d", "d")
 	refusedWhileUnsafe(store, other)
 	do(t, other, setSlot+" NODE "+id(other))
 	do(t, owner, setSlot+" NODE "+id(other))
-	wantSwap(t, unaware, "d", "e", "e")
+	testenv.WantSwap(t, unaware, "d", "e", "e")
 }

@@ -35,18 +35,6 @@ func do(t *testing.T, client *redis.Client, command string) {
 	testenv.Check(t, client.Do(t.Context(), args...).Err())
 }
 
-// wantSwap swaps one fixed key, and spells a missing value as "".
-func wantSwap(t *testing.T, store *redisstore.Store, prev, next, want string) {
-	t.Helper()
-	var from []byte
-	if prev != "" {
-		from = []byte(prev)
-	}
-	if got, err := store.Swap(t.Context(), "ns", "k", from, []byte(next)); err != nil || string(got) != want {
-		t.Fatalf("Swap(%q, %q) = %q, %v; want %q", prev, next, got, err, want)
-	}
-}
-
 func wantRefusal(t *testing.T, store *redisstore.Store, mentions ...string) {
 	t.Helper()
 	_, swapErr := store.Swap(t.Context(), "ns", "refused", nil, []byte("v"))

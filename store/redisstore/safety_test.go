@@ -31,7 +31,7 @@ func TestRefusals(t *testing.T) {
 			if keys := client.Keys(t.Context(), "*").Val(); len(keys) != 0 {
 				t.Errorf("a refused server was given %q", keys)
 			}
-			wantSwap(t, redisstore.New(client, redisstore.AcceptDataLoss()), "", "v", "v")
+			testenv.WantSwap(t, redisstore.New(client, redisstore.AcceptDataLoss()), "", "v", "v")
 		})
 	}
 }
@@ -41,7 +41,7 @@ func TestHarmlessEvictionSettings(t *testing.T) {
 	client := connect(t, server, func(o *redis.Options) { o.Protocol = 2 })
 	for _, c := range [][2]string{{"0", "allkeys-lru"}, {"1gb", "volatile-lru"}, {"1gb", "noeviction"}} {
 		do(t, client, "CONFIG SET maxmemory "+c[0]+" maxmemory-policy "+c[1])
-		wantSwap(t, redisstore.New(client), "", "v", "v")
+		testenv.WantSwap(t, redisstore.New(client), "", "v", "v")
 	}
 }
 
@@ -49,17 +49,17 @@ func TestLaterChangesAreNoticed(t *testing.T) {
 	server := testenv.StartRedis(t)
 	client := connect(t, server)
 	store := redisstore.New(client)
-	wantSwap(t, store, "", "a", "a")
+	testenv.WantSwap(t, store, "", "a", "a")
 
 	do(t, client, "CONFIG SET appendfsync everysec")
 	wantRefusal(t, store, "appendfsync")
 	do(t, client, "CONFIG SET appendfsync always")
-	wantSwap(t, store, "a", "b", "b")
+	testenv.WantSwap(t, store, "a", "b", "b")
 
 	server.Restart("--appendonly", "no")
 	wantRefusal(t, store, "appendonly")
 	server.Restart("--appendonly", "yes")
-	wantSwap(t, store, "b", "c", "c")
+	testenv.WantSwap(t, store, "b", "c", "c")
 }
 
 func TestRingIsRefused(t *testing.T) {

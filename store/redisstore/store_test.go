@@ -56,9 +56,9 @@ func TestSurvivesKill(t *testing.T) {
 	server := testenv.StartRedis(t)
 	store := redisstore.New(connect(t, server))
 	for _, c := range [][2]string{{"", "created"}, {"created", "updated"}} {
-		wantSwap(t, store, c[0], c[1], c[1])
+		testenv.WantSwap(t, store, c[0], c[1], c[1])
 		server.Restart()
-		wantSwap(t, store, "stale", "lost", c[1])
+		testenv.WantSwap(t, store, "stale", "lost", c[1])
 	}
 }
 
@@ -73,7 +73,7 @@ func TestDamagedKeyIsAnError(t *testing.T) {
 func TestReplicaDoesNotAnswerSwaps(t *testing.T) {
 	client := connect(t, testenv.StartRedis(t))
 	store := redisstore.New(client)
-	wantSwap(t, store, "", "old", "old")
+	testenv.WantSwap(t, store, "", "old", "old")
 	_, port, _ := net.SplitHostPort(testenv.FreeAddr(t))
 	do(t, client, "REPLICAOF 127.0.0.1 "+port)
 	if got, err := store.Swap(t.Context(), "ns", "k", []byte("new"), []byte("newer")); err == nil {
@@ -121,7 +121,7 @@ func TestResentSwapSucceeds(t *testing.T) {
 		}
 		return io.EOF
 	})))
-	wantSwap(t, store, "", "marked", "marked")
+	testenv.WantSwap(t, store, "", "marked", "marked")
 	if !lost.Load() {
 		t.Error("no reply was lost")
 	}
