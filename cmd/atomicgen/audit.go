@@ -9,8 +9,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/atomicgen/atomicgen/internal/audit"
-	"github.com/atomicgen/atomicgen/internal/idfile"
+	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/audit"
+	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/idfile"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 )

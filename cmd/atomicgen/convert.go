@@ -1,7 +1,7 @@
 package main
 
 import (
-	"github.com/atomicgen/atomicgen/internal/anyid"
+	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/anyid"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/doctor"
 	"github.com/atomicgen/atomicgen/drift"
-	"github.com/atomicgen/atomicgen/internal/doctor"
 	"github.com/spf13/cobra"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/atomicgen/atomicgen/internal/doctor"
+	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/doctor"
 	"github.com/atomicgen/atomicgen/internal/testenv"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/atomicgen/atomicgen/internal/anyid"
-	"github.com/atomicgen/atomicgen/internal/idfile"
+	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/anyid"
+	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/idfile"
 	"github.com/spf13/cobra"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/atomicgen/atomicgen"
-	"github.com/atomicgen/atomicgen/internal/anyid"
+	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/anyid"
 	"github.com/spf13/cobra"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/anyid"
 	"github.com/atomicgen/atomicgen/counter"
-	"github.com/atomicgen/atomicgen/internal/anyid"
 	"github.com/atomicgen/atomicgen/store/pgstore"
 	"github.com/atomicgen/atomicgen/store/redisstore"
 )

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/atomicgen/atomicgen"
-	"github.com/atomicgen/atomicgen/internal/anyid"
+	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/anyid"
 	"github.com/atomicgen/atomicgen/worker"
 )
 

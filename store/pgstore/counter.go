@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/atomicgen/atomicgen/counter"
-	"github.com/atomicgen/atomicgen/internal/highwater"
+	"github.com/atomicgen/atomicgen/store/internal/highwater"
 )
 
 // ErrUnsuitableSequence reports a sequence that is missing, or that could repeat

@@ -11,8 +11,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/atomicgen/atomicgen/internal/countertest"
 	"github.com/atomicgen/atomicgen/internal/testenv"
+	"github.com/atomicgen/atomicgen/store/internal/countertest"
 	"github.com/atomicgen/atomicgen/store/pgstore"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/atomicgen/atomicgen/counter"
-	"github.com/atomicgen/atomicgen/internal/highwater"
+	"github.com/atomicgen/atomicgen/store/internal/highwater"
 )
 
 // A tally is one counter on one server: a key for INCRBY, and a hash that

@@ -8,8 +8,8 @@ import (
 
 	"github.com/atomicgen/atomicgen"
 	"github.com/atomicgen/atomicgen/counter"
-	"github.com/atomicgen/atomicgen/internal/countertest"
 	"github.com/atomicgen/atomicgen/internal/testenv"
+	"github.com/atomicgen/atomicgen/store/internal/countertest"
 	"github.com/atomicgen/atomicgen/store/redisstore"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/atomicgen/atomicgen"
 	"github.com/atomicgen/atomicgen/counter"
-	"github.com/atomicgen/atomicgen/internal/highwater"
 	"github.com/atomicgen/atomicgen/internal/sysclock"
+	"github.com/atomicgen/atomicgen/store/internal/highwater"
 )
 
 // ErrShardConflict reports two entries of a sharded counter with one shard

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/atomicgen/atomicgen"
-	"github.com/atomicgen/atomicgen/internal/anyid"
-	"github.com/atomicgen/atomicgen/internal/idfile"
+	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/anyid"
+	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/idfile"
 )
 
 // skewAllowed is how far past now an ID may be without counting as from the future.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/atomicgen/atomicgen"
-	"github.com/atomicgen/atomicgen/internal/anyid"
-	"github.com/atomicgen/atomicgen/internal/idfile"
+	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/anyid"
+	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/idfile"
 )
 
 // Duplicates that fall in different runs must meet in the merge.
