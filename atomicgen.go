@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/atomicgen/atomicgen/internal/inline"
 )
 
 // The word holds the last ID issued, or one of these negative values. Both
@@ -62,6 +64,7 @@ type Generator struct {
 
 	spread int64 // mask of a tick's random first sequence number
 	floor  int64 // stands in for the word while that is unused
+	random func() uint64
 	coarse *refresher
 	counts counts
 
@@ -90,6 +93,9 @@ func New(l Layout, worker int, opts ...Option) (*Generator, error) {
 		return nil, err
 	}
 	g := newGenerator(l, worker, &c)
+	if c.random != nil {
+		return g, nil
+	}
 	if err := register(g, worker); err != nil {
 		return nil, err
 	}
@@ -107,6 +113,7 @@ func newGenerator(l Layout, worker int, c *config) *Generator {
 		seqMax:      int64(l.MaxSequence()),
 		workerField: int64(worker) << l.workerShift(),
 		spread:      c.spread,
+		random:      c.random,
 		floor:       unused, // reads as tick -1, full
 		time: timeline{
 			tickNanos: int64(l.Tick()), layout: l, borrow: int64(c.borrow / l.Tick()),
@@ -135,7 +142,7 @@ func (g *Generator) Worker() int { return int(g.workerField >> g.time.layout.wor
 // Waiters are not queued, so while demand exceeds the layout's capacity one can
 // wait many ticks. [Generator.NextContext] bounds that.
 func (g *Generator) Next() (ID, error) {
-	return inlined(g, func(g *Generator) (ID, error) {
+	return inline.Call(g, func(g *Generator) (ID, error) {
 		// This is claimAny written out, to save a call.
 		if g.fresh.Load() {
 			word := g.word.Load()

@@ -2,9 +2,10 @@ package atomicgen
 
 import (
 	"errors"
-	"fmt"
 	"strconv"
 	"time"
+
+	"github.com/atomicgen/atomicgen/internal/errs"
 )
 
 // Errors for values that do not fit a layout. Match them with [errors.Is].
@@ -105,15 +106,4 @@ func quoteCut(s string, cut bool) string {
 	return strconv.Quote(s)
 }
 
-// A detailedError matches a sentinel and has a message of its own.
-type detailedError struct {
-	kind error
-	text string
-}
-
-func (e *detailedError) Error() string { return e.text }
-func (e *detailedError) Unwrap() error { return e.kind }
-
-func errorf(kind error, format string, args ...any) error {
-	return &detailedError{kind, "atomicgen: " + fmt.Sprintf(format, args...)}
-}
+var errorf = errs.Prefix("atomicgen").Errorf

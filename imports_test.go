@@ -22,6 +22,7 @@ func TestImports(t *testing.T) {
 		for _, spec := range must(parser.ParseFile(token.NewFileSet(), name, nil, parser.ImportsOnly)).Imports {
 			path := must(strconv.Unquote(spec.Path.Value))
 			if host, _, _ := strings.Cut(path, "/"); strings.Contains(host, ".") &&
+				!strings.HasPrefix(path, "github.com/atomicgen/atomicgen/internal/") &&
 				!strings.HasPrefix(path, "golang.org/x/sys/") && path != "github.com/klauspost/cpuid/v2" {
 				t.Errorf("%s imports %s", name, path)
 			}

@@ -124,6 +124,9 @@ func (g *Generator) reserve(want int64, count uint64, borrow int64) (first ID, n
 		case now > lastTick:
 			if tick, seq = now, 0; g.spread != 0 {
 				seq = int64(rand.Uint64()) & g.spread
+				if g.random != nil {
+					seq = int64(g.random()) & g.spread
+				}
 			}
 		case seq > g.seqMax:
 			tick, seq = lastTick+1, 0 // borrowed, if check allows it

@@ -47,6 +47,9 @@ func (s *Source) random() uint64 {
 	if s.crypto {
 		return cryptoUint64()
 	}
+	if s.kairos.random != nil {
+		return s.kairos.random()
+	}
 	return rand.Uint64()
 }
 
