@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"math/bits"
 )
 
 // An ID is a 64-bit identifier, whose [Layout] gives its bits their meaning.
@@ -102,6 +103,22 @@ func (id ID) IsZero() bool { return id == 0 }
 // Shard maps the ID evenly to one of n shards, 0 to n-1, which id % n does not.
 // The result is the same in every release. It panics if n is less than 1.
 func (id ID) Shard(n int) int { return shard(uint64(id), n) }
+
+// mix is the SplitMix64 finaliser: every input bit affects every output bit.
+// Stored shard numbers depend on it, so it must never change.
+func mix(x uint64) uint64 {
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}
+
+func shard(x uint64, n int) int {
+	if n < 1 {
+		panic(errorf(ErrArgument, "Shard needs at least 1 shard, not %d", n))
+	}
+	hi, _ := bits.Mul64(mix(x), uint64(n))
+	return int(hi)
+}
 
 func (id ID) negative() error { return errorf(ErrRange, "ID %d is negative", int64(id)) }
 
