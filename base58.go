@@ -87,3 +87,26 @@ func decodeBase58x64(s string) (uint128, bool) {
 	first := base58.values[s[0]]
 	return joinBase58(uint64(first), first, s[1:])
 }
+
+func parseKairosGeneric(s string) (Kairos, error) {
+	var v uint128
+	var ok bool
+	var digits *alphabet
+	switch len(s) {
+	case base58Len128:
+		v, ok = decodeBase58(s)
+		digits = &base58
+	case crockfordLenKairos:
+		v, ok = decodeCrockfordTail(s)
+		digits = &crockford
+	case hexLenKairos:
+		v, ok = decodeHex(s)
+		digits = &hexadecimal
+	default:
+		return Kairos{}, lengthError("Kairos", s, "18 (Base58), 22 (Base32) or 27 (hex)")
+	}
+	if !ok || !fitsKairos(v) {
+		return Kairos{}, digits.explain("Kairos", s, kairosBits)
+	}
+	return Kairos{v}, nil
+}

@@ -3,7 +3,7 @@
 package atomicgen
 
 // Each of these dispatches to its AVX2 kernel or to its Generic twin; see
-// codec_amd64.h.
+// text_amd64.h.
 
 //go:noescape
 func putBase58(b []byte, k Kairos)

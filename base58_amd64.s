@@ -2,7 +2,7 @@
 
 #include "go_asm.h"
 #include "textflag.h"
-#include "codec_amd64.h"
+#include "text_amd64.h"
 
 // func putBase58(b []byte, k Kairos)
 //

@@ -64,3 +64,16 @@ func decodeCrockford(s string) (uint128, bool) {
 	u, ok := decodeCrockfordTail(s[2:crockfordLen128])
 	return uint128{top<<56 | u.hi, u.lo}, ok && seen < 0x80 && top < 256
 }
+
+func parseULIDGeneric(dst *ULID, s string) error {
+	*dst = ULID{}
+	if len(s) != crockfordLen128 {
+		return lengthError("ULID", s, "26")
+	}
+	u, ok := decodeCrockford(s)
+	if !ok {
+		return crockford.explain("ULID", s, 128)
+	}
+	u.put((*[16]byte)(dst))
+	return nil
+}

@@ -54,29 +54,6 @@ func KairosFromUUID(u UUID) (Kairos, error) {
 // hexadecimal. It refuses a value over 105 bits.
 func ParseKairos(s string) (Kairos, error) { return parseKairos(s) }
 
-func parseKairosGeneric(s string) (Kairos, error) {
-	var v uint128
-	var ok bool
-	var digits *alphabet
-	switch len(s) {
-	case base58Len128:
-		v, ok = decodeBase58(s)
-		digits = &base58
-	case crockfordLenKairos:
-		v, ok = decodeCrockfordTail(s)
-		digits = &crockford
-	case hexLenKairos:
-		v, ok = decodeHex(s)
-		digits = &hexadecimal
-	default:
-		return Kairos{}, lengthError("Kairos", s, "18 (Base58), 22 (Base32) or 27 (hex)")
-	}
-	if !ok || !fitsKairos(v) {
-		return Kairos{}, digits.explain("Kairos", s, kairosBits)
-	}
-	return Kairos{v}, nil
-}
-
 // MustParseKairos is like [ParseKairos], but panics on an error. It is for constants.
 func MustParseKairos(s string) Kairos { return mustParse(ParseKairos(s)) }
 

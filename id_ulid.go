@@ -21,19 +21,6 @@ func ParseULID(s string) (u ULID, err error) {
 	return u, err
 }
 
-func parseULIDGeneric(dst *ULID, s string) error {
-	*dst = ULID{}
-	if len(s) != crockfordLen128 {
-		return lengthError("ULID", s, "26")
-	}
-	u, ok := decodeCrockford(s)
-	if !ok {
-		return crockford.explain("ULID", s, 128)
-	}
-	u.put((*[16]byte)(dst))
-	return nil
-}
-
 // MustParseULID is like [ParseULID], but panics on an error. It is for constants.
 func MustParseULID(s string) ULID { return mustParse(ParseULID(s)) }
 

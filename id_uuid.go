@@ -4,7 +4,6 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"log/slog"
-	"strings"
 	"time"
 )
 
@@ -17,44 +16,6 @@ type UUID [16]byte
 func ParseUUID(s string) (u UUID, err error) {
 	err = parseUUID(&u, s)
 	return u, err
-}
-
-func parseUUIDGeneric(dst *UUID, s string) (err error) {
-	*dst, err = parseUUIDFor("UUID", s)
-	return err
-}
-
-// parseUUIDFor names typ in its errors.
-func parseUUIDFor(typ, s string) (u UUID, err error) {
-	const urn = "urn:uuid:"
-	start := 0
-	switch len(s) {
-	case uuidLen:
-	case 32:
-		if v, ok := decodeHex(s); ok {
-			return v.bytes(), nil
-		}
-		return UUID{}, explainUUID(typ, s, 0, 32)
-	case uuidLen + 2:
-		if start = 1; s[0] != '{' {
-			return UUID{}, characterError(typ, s, 0, "'{'")
-		}
-		if s[uuidLen+1] != '}' {
-			return UUID{}, characterError(typ, s, uuidLen+1, "'}'")
-		}
-	case len(urn) + uuidLen:
-		for ; start < len(urn); start++ {
-			if !strings.EqualFold(s[start:start+1], urn[start:start+1]) {
-				return UUID{}, characterError(typ, s, start, `part of "`+urn+`"`)
-			}
-		}
-	default:
-		return UUID{}, lengthError(typ, s, "36, 32, 38 (in braces) or 45 (a URN)")
-	}
-	if !decodeUUID((*[16]byte)(&u), s[start:start+uuidLen]) {
-		return UUID{}, explainUUID(typ, s, start, uuidLen)
-	}
-	return u, nil
 }
 
 // MustParseUUID is like [ParseUUID], but panics on an error. It is for constants.

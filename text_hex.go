@@ -1,6 +1,9 @@
 package atomicgen
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"strings"
+)
 
 var hexadecimal = newAlphabet("hexadecimal", "0123456789abcdef", "0123456789ABCDEF")
 
@@ -66,6 +69,44 @@ func decodeUUID(dst *[16]byte, s string) bool {
 		pair(19), pair(21), pair(24), pair(26), pair(28), pair(30), pair(32), pair(34),
 	}
 	return seen < 0x80 && s[8] == '-' && s[13] == '-' && s[18] == '-' && s[23] == '-'
+}
+
+func parseUUIDGeneric(dst *UUID, s string) (err error) {
+	*dst, err = parseUUIDFor("UUID", s)
+	return err
+}
+
+// parseUUIDFor names typ in its errors.
+func parseUUIDFor(typ, s string) (u UUID, err error) {
+	const urn = "urn:uuid:"
+	start := 0
+	switch len(s) {
+	case uuidLen:
+	case 32:
+		if v, ok := decodeHex(s); ok {
+			return v.bytes(), nil
+		}
+		return UUID{}, explainUUID(typ, s, 0, 32)
+	case uuidLen + 2:
+		if start = 1; s[0] != '{' {
+			return UUID{}, characterError(typ, s, 0, "'{'")
+		}
+		if s[uuidLen+1] != '}' {
+			return UUID{}, characterError(typ, s, uuidLen+1, "'}'")
+		}
+	case len(urn) + uuidLen:
+		for ; start < len(urn); start++ {
+			if !strings.EqualFold(s[start:start+1], urn[start:start+1]) {
+				return UUID{}, characterError(typ, s, start, `part of "`+urn+`"`)
+			}
+		}
+	default:
+		return UUID{}, lengthError(typ, s, "36, 32, 38 (in braces) or 45 (a URN)")
+	}
+	if !decodeUUID((*[16]byte)(&u), s[start:start+uuidLen]) {
+		return UUID{}, explainUUID(typ, s, start, uuidLen)
+	}
+	return u, nil
 }
 
 // explainUUID says why the 36 or 32 characters of s from start were refused.

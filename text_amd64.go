@@ -1,0 +1,148 @@
+//go:build !purego && !noasm && !race && gc
+
+package atomicgen
+
+import "encoding/binary"
+
+// Each of these runs its AVX2 kernel or jumps to its Generic twin; see
+// text_amd64.h.
+
+//go:noescape
+func putCrockford(b []byte, src *ULID)
+
+//go:noescape
+func parseULID(dst *ULID, s string) (err error)
+
+//go:noescape
+func parseUUID(dst *UUID, s string) (err error)
+
+// A vector is the contents of an AVX2 register: two 16-byte halves. The
+// kernels' constants are computed here, where each can show its formula.
+type vector [32]byte
+
+// drop, as a shuffle's index, gives a zero byte.
+const drop = 0x80
+
+func bytesOf(f func(i int) int) (v vector) {
+	for i := range v {
+		v[i] = byte(f(i))
+	}
+	return v
+}
+
+func repeat8(x int) vector { return bytesOf(func(int) int { return x }) }
+
+func repeat64(x uint64) (v vector) {
+	for i := 0; i < len(v); i += 8 {
+		binary.LittleEndian.PutUint64(v[i:], x)
+	}
+	return v
+}
+
+// A lookup is an alphabet in the form that LOOKUP in text_amd64.h reads.
+type lookup struct {
+	// rows covers characters 0x30 to 0x7f, 16 to a row. An entry is the
+	// complement of its value, so 0 if invalid, XOR the entry above it.
+	rows          [5]vector
+	first, stride vector
+}
+
+func newLookup(a *alphabet) lookup {
+	l := lookup{first: repeat8(0x30), stride: repeat8(16)}
+	for row := range l.rows {
+		l.rows[row] = bytesOf(func(i int) int {
+			c := 0x30 + 16*row + i%16
+			return int(a.values[c] ^ a.values[c-16]) // the complements cancel, and row 0x20 is all invalid
+		})
+	}
+	return l
+}
+
+type crockfordVectors struct {
+	// Encoding, in two rounds of 16 digits.
+	gather  [2]vector // puts the two bytes around each digit in a 16-bit lane
+	raise   [2]vector // multiplies the digit to the top of its lane
+	letters [2]vector // the characters of digits 0 to 15, and 16 to 31
+
+	// Decoding.
+	digits       lookup
+	limits       vector // added to a value, sets its high bit if it is too large
+	align        vector // pads the low half's ten digits to sixteen
+	pairs, fours vector
+	scatter      vector // moves each byte to its place in the result
+}
+
+var crockfordConstants = func() crockfordVectors {
+	v := crockfordVectors{
+		digits: newLookup(&crockford),
+		limits: vector{0: 0x80 - 8}, // the first digit has three bits
+		pairs:  repeat64((1<<8 | 1<<5) * 0x0001_0001_0001_0001),
+		fours:  repeat64((1<<16 | 1<<10) * 0x00000001_00000001),
+	}
+	for round := range 2 {
+		// The halves write characters 0 to 15 and 10 to 25. Bits count from eight
+		// before the value, so that the first digit's padding is in a byte -1.
+		firstBit := func(i int) int { return 5*(i/16*10+round*8+i%16/2) + 6 }
+		v.gather[round] = bytesOf(func(i int) int {
+			if source := firstBit(i)/8 - i%2; source >= 0 && source < 16 {
+				return source
+			}
+			return drop
+		})
+		v.raise[round] = bytesOf(func(i int) int { return 1 << (firstBit(i) % 8) * (1 - i%2) })
+		v.letters[round] = bytesOf(func(i int) int { return int(crockfordDigits[round*16+i%16]) })
+	}
+	v.align = bytesOf(func(i int) int {
+		if i < 16 {
+			return i - 6 // negative, so dropped, for the first six
+		}
+		return i
+	})
+	// Each half holds ten bytes, five little-endian in each of two 64-bit lanes.
+	// The low half's last six are bytes 0 to 5; the high half's are 6 to 15.
+	v.scatter = bytesOf(func(i int) int {
+		nth := i + 4
+		if i >= 16 {
+			nth = i - 16 - 6
+		}
+		if nth < 0 || nth >= 10 {
+			return drop
+		}
+		return nth/5*8 + 4 - nth%5
+	})
+	return v
+}()
+
+type hexVectors struct {
+	early, late             vector // pick the digits from the two loads
+	dash                    vector
+	nineToTop, six, sixteen vector // for reading a digit
+	upper, letterA, ten     vector // for reading a letter
+	limit                   vector // sets the high bit of a value over 15
+	pairs                   vector
+}
+
+var hexConstants = hexVectors{
+	// From characters 0 to 15, and 19 to 34.
+	early: vector{
+		0, 1, 2, 3, 4, 5, 6, 7, 9, 10, 11, 12, drop, drop, drop, drop,
+		0, 1, 2, 3, 5, 6, 7, 8, 9, 10, 11, 12, drop, drop, drop, drop,
+	},
+	// From characters 2 to 17, and 20 to 35: the last four of each.
+	late: bytesOf(func(i int) int {
+		if i%16 < 12 {
+			return drop
+		}
+		return i % 16
+	}),
+	dash:      repeat8('-'),
+	nineToTop: repeat8(0xff - '9'), six: repeat8(6), sixteen: repeat8(16),
+	upper: repeat8(0xdf), letterA: repeat8('A'), ten: repeat8(10), limit: repeat8(0x80 - 16),
+	pairs: repeat64((1<<8 | 16) * 0x0001_0001_0001_0001),
+}
+
+// The assembly uses these, which the linter cannot see.
+var (
+	_, _, _ = putCrockfordGeneric, parseULIDGeneric, &crockfordConstants
+	_, _    = parseUUIDGeneric, &hexConstants
+)
