@@ -1,21 +1,21 @@
 package anyid
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/atomicgen/atomicgen"
 )
 
-// ErrRounded reports an ID that has been through floating point.
-var ErrRounded = errors.New("a spreadsheet has rounded this ID, and its last digits are gone; export the column again as text")
-
 var (
-	floating = regexp.MustCompile(`^[0-9]+([.,][0-9]+)?[eE][+][0-9]+$|^[0-9][.,][0-9]+[eE][0-9]+$|^[0-9]{16,19}[.,]0+$`)
+	floating = regexp.MustCompile(`^(?:[0-9]+([.,][0-9]+)?[eE][+][0-9]+|[0-9][.,][0-9]+[eE][0-9]+|[0-9]{16,19}[.,]0+)$`)
 	// word matches text such as "Description", which happens to be valid Base58.
 	word = regexp.MustCompile(`^([A-Za-z][a-z]{2,}([A-Z][a-z]+)*(ID)?|[A-Z]+)[0-9]?$`)
 )
+
+// IsRounded reports whether s is an ID that has been through floating point.
+func IsRounded(s string) bool { return strings.ContainsAny(s, ".,+") && floating.MatchString(s) }
 
 // A Parser reads any text form of any kind, from one source.
 type Parser struct {
@@ -89,8 +89,8 @@ func (p *Parser) Parse(s string) (v Value, err error) {
 		p.previous = Default
 		return Value{}, fmt.Errorf("%q looks like a word; if it is an ID, give --from or --kind kairos", s)
 	}
-	if err != nil && floating.MatchString(s) {
-		err = fmt.Errorf("%.64q: %w", s, ErrRounded)
+	if err != nil && IsRounded(s) {
+		err = fmt.Errorf("%.64q: a spreadsheet has rounded this ID, and its last digits are gone; export the column again as text", s)
 	}
 	return v, err
 }

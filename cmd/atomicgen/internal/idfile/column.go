@@ -1,97 +1,85 @@
 package idfile
 
 import (
+	"encoding/csv"
 	"errors"
 	"fmt"
-	"iter"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/anyid"
 )
 
-var (
-	errColumns  = errors.New("it has several columns: choose one with --column")
-	errRagged   = errors.New("its columns do not match the rest")
-	errUnclosed = errors.New("a quote opens here and is not closed within 1 MiB")
+const (
+	delimiters = "\t|;," // in order of how seldom they turn up inside a cell
+	shortCell  = 10      // counts and prices are no longer than this, and real IDs are
 )
+
+var (
+	paddedQuote = regexp.MustCompile(`=?" *`) // spreadsheets and people write these, and CSV does not allow them
+	longID      = regexp.MustCompile(`^[0-9][0-9A-Za-z-]{14,}$`)
+)
+
+// split returns a record's cells, uncleaned. Database clients quote nothing, so
+// a record that is not CSV is split at every delimiter, and comes with the error.
+func (r *reader) split(record string, delimiter rune) (cells []string, err error) {
+	if delimiter == '|' && strings.HasPrefix(record, "|") { // a border, not an empty cell
+		record = strings.TrimSuffix(strings.TrimRight(record[1:], " "), "|")
+	}
+	if delimiter != '|' && strings.Contains(record, `"`) {
+		if strings.Contains(record, `="`) || strings.Contains(record, `" `) {
+			record = paddedQuote.ReplaceAllLiteralString(record, `"`)
+		}
+		r.csvInput.Reset(strings.NewReader(record))
+		r.csv.Comma, r.csv.FieldsPerRecord, r.csv.TrimLeadingSpace = delimiter, -1, delimiter != '\t'
+		if cells, err = r.csv.Read(); err == nil {
+			return cells, nil
+		}
+	}
+	return strings.Split(record, string(delimiter)), err
+}
 
 // onlyCell returns the one value of a line, whatever empty cells are around
 // it. If there are several, it returns the most ID-like with the error.
-func onlyCell(line string) (string, error) {
+func (r *reader) onlyCell(line string) (string, error) {
 	whole := Clean(line)
 	at := strings.IndexAny(whole, delimiters)
-	if _, err := new(anyid.Parser).Parse(whole); at < 0 || errors.Is(err, anyid.ErrRounded) {
+	if at < 0 || anyid.IsRounded(whole) { // as in 6,77E+17
 		return whole, nil
 	}
-	cells, _ := split(nil, strings.TrimFunc(line, isPadding), whole[at])
-	for i := range cells {
-		cells[i] = Clean(cells[i])
+	cells, _ := r.split(strings.TrimFunc(line, isPadding), rune(whole[at]))
+	cells = slices.DeleteFunc(cells, func(cell string) bool { return Clean(cell) == "" })
+	if len(cells) <= 1 {
+		return Clean(strings.Join(cells, "")), nil
 	}
-	switch cells = slices.DeleteFunc(cells, func(c string) bool { return c == "" }); len(cells) {
-	case 0:
-		return "", nil
-	case 1:
-		return cells[0], nil
-	}
-	likeliest := max(slices.IndexFunc(cells, func(c string) bool { return len(c) > 10 && damaged.MatchString(c) }), 0)
-	return cells[likeliest], fmt.Errorf("%.64q: %w", whole, errColumns)
+	likeliest := slices.IndexFunc(cells, func(cell string) bool { return len(Clean(cell)) > shortCell && r.looksLikeID(Clean(cell)) })
+	return Clean(cells[max(likeliest, 0)]), fmt.Errorf("%.64q: %w", whole, errColumns)
 }
 
-// findColumn learns the delimiter from the header that names the column, or
-// from the first line with an ID in the numbered one. It reports the latter.
-func (r *reader) findColumn(line string) (isData bool, err error) {
-	if r.index >= 0 {
-		isData, err = r.findNumbered(line)
-	} else {
-		err = r.findNamed(line)
-	}
-	if isData || err != nil {
-		return isData, err
-	}
-	switch r.heading(line); {
-	case r.delimiter != 0 || len(r.headings) <= maxHeadings:
-		return false, nil
-	case r.index < 0:
-		return false, r.noSuchColumn()
-	}
-	return false, fmt.Errorf("column %s has no ID in the first %d lines", r.Column, r.lines.number)
-}
-
-// splits yields a line's cells by each delimiter that it has, and by commas.
-func splits(line string) iter.Seq2[byte, []string] {
-	return func(yield func(byte, []string) bool) {
-		for _, delimiter := range []byte(delimiters) {
-			if cells, _ := split(nil, line, delimiter); (len(cells) > 1 || delimiter == ',' || line[0] == delimiter) && !yield(delimiter, cells) {
-				return
-			}
-		}
-	}
-}
-
-func (r *reader) findNamed(line string) error {
+// findColumn sets the delimiter if the line is a header that names the column,
+// or a row with an ID in the numbered one. It reports whether it is such a row.
+func (r *reader) findColumn(line string) (isRow bool, err error) {
 	named := func(cell string) bool { return strings.EqualFold(Clean(cell), r.Column) }
-	for delimiter, cells := range splits(line) {
-		if at := slices.IndexFunc(cells, named); at >= 0 {
+	var fits []rune
+	for _, delimiter := range delimiters {
+		if delimiter != ',' && !strings.ContainsRune(line, delimiter) { // a table of one column counts as CSV
+			continue
+		}
+		cells, _ := r.split(line, delimiter)
+		if at := slices.IndexFunc(cells, named); r.index < 0 && at >= 0 {
 			if slices.ContainsFunc(cells[at+1:], named) {
-				return fmt.Errorf("line %d: two columns are named %q: give a number", r.lines.number, r.Column)
+				return false, fmt.Errorf("two columns are named %q: give a number", r.Column)
 			}
 			r.delimiter, r.index, r.width = delimiter, at, len(cells)
-			break
+			return false, nil
 		}
-	}
-	return nil
-}
-
-func (r *reader) findNumbered(line string) (found bool, _ error) {
-	var fits []byte
-	for delimiter, cells := range splits(line) {
-		if r.index < len(cells) && r.idLike(Clean(cells[r.index])) {
+		if 0 <= r.index && r.index < len(cells) && r.looksLikeID(Clean(cells[r.index])) {
 			fits = append(fits, delimiter)
 		}
 	}
 	if len(fits) > 1 && len(r.headings) > 0 { // the header settles it
-		fits = slices.DeleteFunc(fits, func(d byte) bool { return strings.IndexByte(r.headings[len(r.headings)-1], d) < 0 })
+		fits = slices.DeleteFunc(fits, func(d rune) bool { return !strings.ContainsRune(r.headings[len(r.headings)-1], d) })
 	}
 	switch len(fits) {
 	case 0:
@@ -100,63 +88,56 @@ func (r *reader) findNumbered(line string) (found bool, _ error) {
 		r.delimiter = fits[0]
 		return true, nil
 	}
-	return false, fmt.Errorf("line %d: column %s could be split by any of %q: add a header, and name the column", r.lines.number, r.Column, fits)
+	return false, fmt.Errorf("column %s could be split by any of %q: add a header, and name the column", r.Column, string(fits))
 }
 
-// idLike reports whether a cell is an ID or a broken one, and not a heading or
-// several cells split at the wrong delimiter.
-func (r *reader) idLike(cell string) bool {
-	parser := r.Parser
+// looksLikeID reports whether a cell is an ID or a broken one, and not a heading
+// or several cells split at the wrong delimiter.
+func (r *reader) looksLikeID(cell string) bool {
+	parser := r.Parser // a copy, since a Parser remembers the last form
 	_, err := parser.Parse(cell)
-	return err == nil || errors.Is(err, anyid.ErrRounded) ||
-		damaged.MatchString(cell) && !strings.ContainsAny(cell, delimiters)
+	return err == nil || anyid.IsRounded(cell) || brokenID.MatchString(cell) && !strings.ContainsAny(cell, delimiters)
 }
 
-// cell returns the column's value in the record that starts with a line, and
-// the whole record.
-func (r *reader) cell(line string) (cell, record string, err error) {
-	var open bool
-	sound := true
-	if r.cells, open = split(r.cells[:0], line, r.delimiter); open {
-		if line, sound, err = r.join(line); err != nil {
-			return "", "", err
+// chosenCell returns the column's value in the record that starts with a line.
+func (r *reader) chosenCell(line string) (cell string, err error) {
+	cells, err := r.split(line, r.delimiter)
+	if errors.Is(err, csv.ErrQuote) && strings.Count(line, `"`)%2 == 1 {
+		if cells, err = r.splitAcrossLines(line); err != nil {
+			return "", err
 		}
 	}
-	if r.index < len(r.cells) {
-		cell = Clean(r.cells[r.index])
+	if r.index < len(cells) {
+		cell = Clean(cells[r.index])
 	}
 	// With a cell too many or too few, the one at the index may be another
 	// column's. Trailing cells are often left off, so a long value may stand.
-	extra := r.width > 0 && len(r.cells) > r.width && !isBlank(strings.Join(r.cells[r.width:], ""))
-	short := len(r.cells) < r.width && len(cell) <= 10
-	if !sound || r.index >= len(r.cells) || r.index > 0 && (extra || short) {
-		return "", line, fmt.Errorf("%.64q: %w", line, errRagged)
+	tooMany := r.width > 0 && len(cells) > r.width && !isBlank(strings.Join(cells[r.width:], ""))
+	tooFew := len(cells) < r.width && len(cell) <= shortCell
+	if r.index >= len(cells) || r.index > 0 && (tooMany || tooFew) {
+		return "", fmt.Errorf("%.64q: %w", line, errRagged)
 	}
-	return cell, line, nil
+	return cell, nil
 }
 
-// join reads the rest of a record whose first line ends inside quotes. It is
-// not sound if the quote looks like a stray one that has swallowed other rows.
-func (r *reader) join(line string) (record string, sound bool, err error) {
-	var joined strings.Builder
-	joined.WriteString(line)
-	sound = true
-	for open := true; open; {
-		more, err := r.lines.next()
-		if err != nil || joined.Len() > maxLine {
-			return "", false, errUnclosed
+// splitAcrossLines reads the rest of a record whose first line ends inside quotes.
+// If those hold a whole row, they were stray ones, and its ID must not vanish.
+func (r *reader) splitAcrossLines(first string) ([]string, error) {
+	record, holdsRow := []byte(first), false
+	for len(record) <= maxLine && r.nextLine() {
+		record = append(append(record, '\n'), r.line...)
+		quoted, _, _ := strings.Cut(r.line, `"`)
+		if cells := strings.Split(quoted, string(r.delimiter)); len(cells) >= max(r.width, r.index+1) {
+			holdsRow = holdsRow || longID.MatchString(cells[r.index])
 		}
-		joined.WriteString("\n" + more)
-		if own := strings.Split(more, string(r.delimiter)); r.index < len(own) && len(own) >= r.width && data.MatchString(own[r.index]) &&
-			r.idLike(own[r.index]) && !strings.Contains(strings.Join(own[:r.index], ""), `"`) {
-			sound = false
+		if strings.Count(r.line, `"`)%2 == 0 {
+			continue
 		}
-		if strings.Count(more, `"`)%2 == 1 {
-			r.cells, open = split(r.cells[:0], joined.String(), r.delimiter)
+		r.multiline++
+		if cells, err := r.split(string(record), r.delimiter); err == nil && !holdsRow {
+			return cells, nil
 		}
+		return nil, fmt.Errorf("%.64q: %w", record, errRagged)
 	}
-	r.joined++
-	return joined.String(), sound && !slices.ContainsFunc(r.cells, func(c string) bool {
-		return strings.Contains(c, "\n") && !quoted.MatchString(c)
-	}), nil
+	return nil, errUnclosed
 }

@@ -3,9 +3,13 @@
 package idfile
 
 import (
+	"bufio"
+	"cmp"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,8 +17,17 @@ import (
 	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/anyid"
 )
 
-// maxHeadings is how many lines before the first ID may be titles or headers.
-const maxHeadings = 10
+const (
+	maxHeadings = 10      // lines before the first ID that may be titles or headers
+	maxLine     = 1 << 20 // bounds the memory that a file with no line ends can take
+)
+
+var (
+	errLongLine = errors.New("it is over 1 MiB long, so this is no list of IDs")
+	errColumns  = errors.New("it has several columns: choose one with --column")
+	errRagged   = errors.New("its columns do not match the rest")
+	errUnclosed = errors.New("a quote opens here and is not closed within 1 MiB")
+)
 
 // An Item is an ID, or a line that should have held one.
 type Item struct {
@@ -36,46 +49,158 @@ type Options struct {
 // Read calls yield for each item. It stops at yield's first error, or at one
 // that makes the rest of the file meaningless.
 func Read(input io.Reader, o Options, yield func(Item) error) error {
-	text, err := decoded(input)
+	text, err := asUTF8(input)
 	if err != nil {
 		return err
 	}
-	r := &reader{Options: o, lines: newLines(text), index: -1}
-	if n, err := strconv.Atoi(o.Column); err == nil && n > 0 {
-		r.index = n - 1
-	}
-	for {
-		line, err := r.lines.next()
-		if errors.Is(err, io.EOF) {
-			return r.finish()
-		}
-		if err != nil {
-			return err
-		}
-		item, ok, err := r.read(line)
-		if err == nil && ok {
-			r.started = true
-			err = yield(item)
-		}
-		if err != nil {
-			return err
+	number, _ := strconv.Atoi(o.Column) // 0 for a name
+	r := &reader{Options: o, yield: yield, lines: bufio.NewScanner(text), csvInput: bufio.NewReader(nil), index: number - 1}
+	r.lines.Buffer(make([]byte, 64<<10), maxLine+len("\r\n"))
+	r.lines.Split(scanLines)
+	r.csv = csv.NewReader(r.csvInput)
+	for r.nextLine() {
+		start := r.number
+		if err := r.readLine(r.line); err != nil {
+			return fmt.Errorf("line %d: %w", start, err)
 		}
 	}
+	if errors.Is(r.lines.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("line %d: %w", r.number, errLongLine)
+	}
+	if r.lines.Err() != nil {
+		return r.lines.Err()
+	}
+	return r.finish()
 }
 
 type reader struct {
 	Options
-	lines *lines
-	cells []string
+	yield    func(Item) error
+	lines    *bufio.Scanner
+	line     string // the latest, and its number
+	number   int64
+	csv      *csv.Reader
+	csvInput *bufio.Reader // holds one record at a time
 
 	started   bool // an item has been yielded
-	delimiter byte // 0 until known
+	delimiter rune // 0 until known
 	index     int  // of the column; -1 until known
 	width     int  // the header's cells; 0 if unknown
 
-	headings             []string
-	emptyTable           bool
-	blank, empty, joined int64
+	headings                []string
+	whyHeading              error // why the first heading is no ID
+	emptyTable              bool  // a footer says so
+	blank, empty, multiline int64
+}
+
+var (
+	rule     = regexp.MustCompile("^(?:[-+=|: \u2500-\u257f]*[-=─═]{2}[-+=|: \u2500-\u257f]*|```\\w*)$")
+	footer   = regexp.MustCompile(`^(?:\([0-9]+ rows?( affected)?\)$|[0-9]+ rows? in set|Time: [0-9.]+ ms)`)
+	idHeader = regexp.MustCompile(`(?i)^(\w+_)?(id|uuid|ulid|guid)$`)
+	// brokenID matches one word that starts with a digit, or is long and has digits inside.
+	brokenID         = regexp.MustCompile(`^(?:[-+{]?[0-9]\S*|[{]?(?:[A-Za-z-]*[0-9]){3}[0-9A-Za-z:}-]{5,}|[0-9A-Za-z]{9,}[0-9][A-Za-z][0-9A-Za-z]*)$`)
+	nullOrLongNumber = regexp.MustCompile(`(?i)^(null|\\N)$|[0-9]{15}`)
+	date             = regexp.MustCompile(`^[0-9]{4}-[0-9]{2}-[0-9]{2}$`)
+)
+
+func (r *reader) nextLine() bool {
+	found := r.lines.Scan() && r.lines.Err() == nil
+	r.line = strings.TrimPrefix(r.lines.Text(), "\ufeff") // joined files have a byte order mark at each seam
+	r.number++
+	return found
+}
+
+func (r *reader) readLine(line string) error {
+	if r.Column == "" || r.delimiter != 0 {
+		return r.readRow(line)
+	}
+	if r.skipDecoration(line) {
+		return nil
+	}
+	isRow, err := r.findColumn(line)
+	if err != nil {
+		return err
+	}
+	if isRow {
+		return r.readRow(line)
+	}
+	r.skipHeading(line)
+	if r.delimiter == 0 && len(r.headings) > maxHeadings {
+		return r.noSuchColumn()
+	}
+	return nil
+}
+
+// readRow yields a line's ID, or else skips the line or yields what is wrong with it.
+func (r *reader) readRow(line string) error {
+	item := Item{Line: r.number}
+	var cell string
+	if r.Column == "" {
+		cell, item.Err = r.onlyCell(line)
+	} else {
+		cell, item.Err = r.chosenCell(line)
+	}
+	if item.Err == nil {
+		item.Value, item.Err = r.Parser.Parse(cell)
+	}
+	switch {
+	case item.Err == nil:
+	case errors.Is(item.Err, errUnclosed):
+		return item.Err
+	case r.skipDecoration(line):
+		return nil
+	case cell == "" && !errors.Is(item.Err, errRagged):
+		r.empty++
+		return nil
+	case r.mayBeHeading(cell):
+		r.skipHeading(line)
+		r.whyHeading = cmp.Or(r.whyHeading, item.Err)
+		if idHeader.MatchString(Clean(line)) {
+			r.width = 1 // only data can follow
+		}
+		return nil
+	case !r.started && errors.Is(item.Err, errColumns):
+		return item.Err
+	}
+	r.started = true
+	return r.yield(item)
+}
+
+// mayBeHeading reports whether a cell that is no ID could be part of a title or header.
+func (r *reader) mayBeHeading(cell string) bool {
+	if r.started || r.width > 0 || len(r.headings) >= maxHeadings {
+		return false
+	}
+	return date.MatchString(cell) || !brokenID.MatchString(cell) && !nullOrLongNumber.MatchString(cell)
+}
+
+func (r *reader) skipHeading(line string) {
+	line = strings.TrimFunc(line, isPadding)
+	r.noteSkipped("the heading", line)
+	r.headings = append(r.headings, line)
+}
+
+// skipDecoration skips a line that only shapes a table, and reports whether it did.
+func (r *reader) skipDecoration(line string) bool {
+	line = strings.TrimFunc(line, isPadding)
+	switch {
+	case isBlank(line):
+		r.blank++
+	case rule.MatchString(line):
+		r.noteSkipped("the rule", line)
+	case footer.MatchString(line):
+		r.emptyTable = r.emptyTable || strings.HasPrefix(line, "(0 ")
+		r.noteSkipped("the footer", line)
+	case slices.Contains(r.headings, line):
+		r.noteSkipped("the repeated heading", line)
+	default:
+		return false
+	}
+	return true
+}
+
+func (r *reader) noteSkipped(what, line string) {
+	r.Note(fmt.Sprintf("line %d: skipped %s %.80q", r.number, what, line))
 }
 
 func (r *reader) finish() error {
@@ -85,100 +210,24 @@ func (r *reader) finish() error {
 	if r.empty > 0 {
 		r.Note(fmt.Sprintf("skipped %d row(s) with an empty ID cell", r.empty))
 	}
-	if r.joined > 0 {
-		r.Note(fmt.Sprintf("read %d row(s) with a quoted cell that spans lines", r.joined))
+	if r.multiline > 0 {
+		r.Note(fmt.Sprintf("read %d row(s) with a quoted cell that spans lines", r.multiline))
 	}
 	switch {
 	case r.started:
-		return nil
 	case len(r.headings) == 0:
 		r.Note("the input is empty")
-		return nil
 	case r.Column != "" && r.index < 0:
 		return r.noSuchColumn()
-	case r.emptyTable || r.width > 0:
-		return nil
+	case !r.emptyTable && r.width == 0:
+		return errors.Join(errors.New("the input has text but no IDs"), r.whyHeading)
 	}
-	cell, err := onlyCell(r.headings[0])
-	if err == nil {
-		_, err = r.Parser.Parse(cell)
-	}
-	return errors.Join(errors.New("the input has text but no IDs"), err)
+	return nil
 }
 
 func (r *reader) noSuchColumn() error {
+	if r.index >= 0 {
+		return fmt.Errorf("column %s has no ID in the first %d lines", r.Column, r.number)
+	}
 	return fmt.Errorf("no header names a column %q; the input starts with %.100q", r.Column, r.headings[0])
-}
-
-func (r *reader) skip(what, line string) {
-	r.Note(fmt.Sprintf("line %d: skipped %s %.80q", r.lines.number, what, strings.TrimFunc(line, isPadding)))
-}
-
-// read returns a line's item, if it has one.
-func (r *reader) read(line string) (item Item, ok bool, err error) {
-	item.Line = r.lines.number
-	if r.started && r.Column == "" { // nearly every line of a large file
-		if item.Value, item.Err = r.Parser.Parse(line); item.Err == nil {
-			return item, true, nil
-		}
-	}
-	if r.Column != "" && r.delimiter == 0 {
-		if r.decorative(line) {
-			return item, false, nil
-		}
-		if found, err := r.findColumn(line); !found || err != nil {
-			return item, false, err
-		}
-	}
-
-	var cell string
-	if r.Column == "" {
-		cell, item.Err = onlyCell(line)
-	} else if cell, line, item.Err = r.cell(line); errors.Is(item.Err, errUnclosed) {
-		return item, false, fmt.Errorf("line %d: %w", item.Line, item.Err)
-	}
-	if item.Err == nil {
-		item.Value, item.Err = r.Parser.Parse(cell)
-	}
-	if item.Err == nil {
-		return item, true, nil
-	}
-
-	switch {
-	case r.decorative(line):
-	case cell == "" && !errors.Is(item.Err, errRagged):
-		r.empty++
-	case !r.started && r.width == 0 && len(r.headings) < maxHeadings && mayBeHeading(cell):
-		if r.heading(line); idHeader.MatchString(Clean(line)) {
-			r.width = 1
-		}
-	case !r.started && errors.Is(item.Err, errColumns):
-		return item, false, fmt.Errorf("line %d: %w", item.Line, item.Err)
-	default:
-		return item, true, nil
-	}
-	return item, false, nil
-}
-
-func (r *reader) heading(line string) {
-	r.skip("the heading", line)
-	r.headings = append(r.headings, strings.Clone(strings.TrimFunc(line, isPadding)))
-}
-
-// decorative skips, and reports, a line that only shapes a table.
-func (r *reader) decorative(line string) bool {
-	switch line = strings.TrimFunc(line, isPadding); {
-	case isBlank(line):
-		r.blank++
-	case rule.MatchString(line):
-		r.skip("the rule", line)
-	case footer.MatchString(line):
-		r.emptyTable = r.emptyTable || strings.HasPrefix(line, "(0 ")
-		r.skip("the footer", line)
-	case slices.Contains(r.headings, line):
-		r.skip("the repeated heading", line)
-	default:
-		return false
-	}
-	return true
 }

@@ -135,7 +135,7 @@ func (e *endless) Read(p []byte) (int, error) {
 
 func TestLongLineIsRefusedEarly(t *testing.T) {
 	var input endless
-	if _, _, err := read(&input, ""); !errors.Is(err, ErrLongLine) || input.read > 2*maxLine {
+	if _, _, err := read(&input, ""); !errors.Is(err, errLongLine) || input.read > 2*maxLine {
 		t.Errorf("%v after %d bytes", err, input.read)
 	}
 }

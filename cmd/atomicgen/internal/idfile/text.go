@@ -1,0 +1,68 @@
+package idfile
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+	"unicode"
+
+	utf16 "golang.org/x/text/encoding/unicode"
+)
+
+// asUTF8 decodes UTF-16, which PowerShell writes. Without a byte order mark, it
+// shows in the zero half of its first character.
+func asUTF8(input io.Reader) (io.Reader, error) {
+	r := bufio.NewReader(input)
+	if _, err := r.Peek(2); err != nil && err != io.EOF {
+		return nil, err
+	}
+	head, _ := r.Peek(min(r.Buffered(), 4)) // asking for more would stall a live stream
+	switch zero := bytes.IndexByte(head, 0); {
+	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
+		return nil, errors.New("the input is compressed: pipe it through gunzip")
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
+		return nil, errors.New("the input is a zip or xlsx file: save it as CSV")
+	case zero == 0 || bytes.HasPrefix(head, []byte("\xfe\xff")):
+		return utf16.UTF16(utf16.BigEndian, utf16.UseBOM).NewDecoder().Reader(r), nil
+	case zero == 1 || bytes.HasPrefix(head, []byte("\xff\xfe")):
+		return utf16.UTF16(utf16.LittleEndian, utf16.UseBOM).NewDecoder().Reader(r), nil
+	}
+	return r, nil
+}
+
+// scanLines is bufio.ScanLines, for which a CR alone also ends a line.
+func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	end := bytes.IndexAny(data, "\r\n")
+	if end >= 0 && end+1 < len(data) && data[end] == '\r' && data[end+1] != '\n' {
+		return end + 1, data[:end], nil
+	}
+	return bufio.ScanLines(data, atEOF)
+}
+
+func isPadding(r rune) bool {
+	const byteOrderMark, zeroWidthSpace, dosEndOfFile = '\ufeff', '\u200b', '\x1a'
+	return unicode.IsSpace(r) || r == byteOrderMark || r == zeroWidthSpace || r == dosEndOfFile
+}
+
+func isBlank(line string) bool {
+	return !strings.ContainsFunc(line, func(r rune) bool { return !isPadding(r) && !strings.ContainsRune(delimiters+`"`, r) })
+}
+
+// quotes include the marks that make a spreadsheet keep a number as text.
+var quotes = [][2]string{{`"`, `"`}, {`="`, `"`}, {"'", "'"}, {"'", ""}, {"“", "”"}, {"‘", "’"}}
+
+// Clean strips the spaces and quotes around an ID.
+func Clean(s string) string {
+	s = strings.TrimFunc(s, isPadding)
+	if s == "" || '0' <= s[0] && s[0] <= '9' {
+		return s
+	}
+	for _, pair := range quotes {
+		if inner, ok := strings.CutPrefix(s, pair[0]); ok && strings.HasSuffix(inner, pair[1]) {
+			return Clean(strings.TrimSuffix(inner, pair[1]))
+		}
+	}
+	return s
+}
