@@ -26,6 +26,7 @@ programs=(
 	"pgbouncer usr/sbin/pgbouncer"
 	"etcd-server usr/bin/etcd"
 	"redis-server usr/bin/redis-server"
+	"mariadb-server-core usr/sbin/mariadbd"
 	"spin usr/bin/spin"
 	"chrony usr/sbin/chronyd"
 	"prometheus usr/bin/promtool"
@@ -73,6 +74,26 @@ for entry in "${programs[@]}"; do
 	chmod 755 "$wrapper.new"
 	mv "$wrapper.new" "$wrapper"
 done
+
+# Debian has no Kubernetes API server. conda-forge's is one static program.
+if [[ -z ${ATOMICGEN_SKIP_KUBERNETES:-} ]] && ! command -v kube-apiserver >/dev/null; then
+	if ! command -v micromamba >/dev/null; then
+		cat >&2 <<-END
+			setup: the Kubernetes tests need kube-apiserver, and there is no micromamba to fetch it. Do one of:
+			  - install micromamba, and run this again
+			  - put your own kube-apiserver in $TOOLS/bin
+			  - leave those tests out, with: make test ATOMICGEN_SKIP_KUBERNETES=1
+		END
+		exit 1
+	fi
+	echo "setup: fetching kube-apiserver"
+	(
+		work=$(mktemp -d)
+		trap 'rm -rf "$work"' EXIT
+		micromamba create --quiet --yes --prefix "$work/env" --override-channels --channel conda-forge --no-deps kubernetes-server=1.34.3
+		install -m 755 "$work/env/bin/kube-apiserver" "$TOOLS/bin"
+	)
+fi
 
 # The race detector and spin need a C compiler, which does not run unpacked.
 if ! command -v gcc >/dev/null; then
