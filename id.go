@@ -120,12 +120,12 @@ func shard(x uint64, n int) int {
 	return int(hi)
 }
 
-func (id ID) negative() error { return errorf(ErrRange, "ID %d is negative", int64(id)) }
+func (id ID) negativeError() error { return errorf(ErrRange, "ID %d is negative", int64(id)) }
 
 // AppendText implements [encoding.TextAppender].
 func (id ID) AppendText(b []byte) ([]byte, error) {
 	if id < 0 {
-		return b, id.negative()
+		return b, id.negativeError()
 	}
 	return appendDecimal(b, int64(id)), nil
 }
@@ -134,12 +134,21 @@ func (id ID) AppendText(b []byte) ([]byte, error) {
 func (id ID) MarshalText() ([]byte, error) { return id.AppendText(make([]byte, 0, maxDecimalLen)) }
 
 // UnmarshalText implements [encoding.TextUnmarshaler] with [ParseID].
-func (id *ID) UnmarshalText(text []byte) error { return into(id).set(ParseID(view(text))) }
+func (id *ID) UnmarshalText(text []byte) error { return id.setText(view(text)) }
+
+func (id *ID) setText(s string) error {
+	parsed, err := ParseID(s)
+	if err != nil {
+		return err
+	}
+	*id = parsed
+	return nil
+}
 
 // AppendBinary implements [encoding.BinaryAppender] with [ID.Bytes].
 func (id ID) AppendBinary(b []byte) ([]byte, error) {
 	if id < 0 {
-		return b, id.negative()
+		return b, id.negativeError()
 	}
 	return binary.BigEndian.AppendUint64(b, uint64(id)), nil
 }
@@ -170,13 +179,13 @@ func (id *ID) UnmarshalJSON(data []byte) error {
 	if len(data) > 0 && data[0] != '"' && view(data) != "null" {
 		return id.UnmarshalText(data)
 	}
-	return unmarshalJSON(id, "ID", data, ParseID)
+	return unmarshalJSON("ID", data, id.setText)
 }
 
 // Value implements [driver.Valuer] with an int64, for a bigint column.
 func (id ID) Value() (driver.Value, error) {
 	if id < 0 {
-		return nil, id.negative()
+		return nil, id.negativeError()
 	}
 	return int64(id), nil
 }
@@ -192,9 +201,9 @@ func (id *ID) Scan(src any) error {
 		*id = ID(v)
 		return nil
 	case uint64: // MySQL's BIGINT UNSIGNED
-		return into(id).set(ParseID(fmt.Sprint(v)))
+		return id.setText(fmt.Sprint(v))
 	case string:
-		return into(id).set(ParseID(v))
+		return id.setText(v)
 	case []byte:
 		return id.UnmarshalText(v)
 	}

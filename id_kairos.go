@@ -39,15 +39,24 @@ func KairosFromParts(t time.Time, random uint64) (Kairos, error) {
 }
 
 // KairosFromBytes reads the 16 bytes of [Kairos.Bytes].
-func KairosFromBytes(b []byte) (Kairos, error) { return from128(b, "Kairos", KairosFromUUID) }
+func KairosFromBytes(b []byte) (k Kairos, err error) {
+	err = k.UnmarshalBinary(b)
+	return k, err
+}
 
 // KairosFromUUID undoes [Kairos.UUID]. It refuses a value over 105 bits.
-func KairosFromUUID(u UUID) (Kairos, error) {
-	v := uint128From((*[16]byte)(&u))
+func KairosFromUUID(u UUID) (k Kairos, err error) {
+	err = k.setUUID(u)
+	return k, err
+}
+
+func (k *Kairos) setUUID(u UUID) error {
+	v := u.bits()
 	if !fitsKairos(v) {
-		return Kairos{}, rangeError("Kairos", u.String(), kairosBits)
+		return rangeError("Kairos", u.String(), kairosBits)
 	}
-	return Kairos{v}, nil
+	k.v = v
+	return nil
 }
 
 // ParseKairos reads 18 characters of Base58, 22 of Crockford Base32 or 27 of
@@ -126,7 +135,16 @@ func (k Kairos) Shard(n int) int { return k.v.shard(n) }
 func (k Kairos) MarshalText() ([]byte, error) { return k.AppendText(make([]byte, 0, base58Len128)) }
 
 // UnmarshalText implements [encoding.TextUnmarshaler] with [ParseKairos].
-func (k *Kairos) UnmarshalText(text []byte) error { return into(k).set(ParseKairos(view(text))) }
+func (k *Kairos) UnmarshalText(text []byte) error { return k.setText(view(text)) }
+
+func (k *Kairos) setText(s string) error {
+	parsed, err := ParseKairos(s)
+	if err != nil {
+		return err
+	}
+	*k = parsed
+	return nil
+}
 
 // AppendBinary implements [encoding.BinaryAppender] with [Kairos.Bytes].
 func (k Kairos) AppendBinary(b []byte) ([]byte, error) { return k.UUID().AppendBinary(b) }
@@ -135,7 +153,7 @@ func (k Kairos) AppendBinary(b []byte) ([]byte, error) { return k.UUID().AppendB
 func (k Kairos) MarshalBinary() ([]byte, error) { return k.Bytes(), nil }
 
 // UnmarshalBinary implements [encoding.BinaryUnmarshaler].
-func (k *Kairos) UnmarshalBinary(data []byte) error { return into(k).set(KairosFromBytes(data)) }
+func (k *Kairos) UnmarshalBinary(data []byte) error { return unmarshal128("Kairos", data, k.setUUID) }
 
 // MarshalJSON writes the text as a JSON string.
 func (k Kairos) MarshalJSON() ([]byte, error) {
@@ -143,9 +161,7 @@ func (k Kairos) MarshalJSON() ([]byte, error) {
 }
 
 // UnmarshalJSON reads a JSON string, and ignores null.
-func (k *Kairos) UnmarshalJSON(data []byte) error {
-	return unmarshalJSON(k, "Kairos", data, ParseKairos)
-}
+func (k *Kairos) UnmarshalJSON(data []byte) error { return unmarshalJSON("Kairos", data, k.setText) }
 
 // Value implements [driver.Valuer] with the text, which sorts in order only
 // under a bytewise collation. For a uuid column, pass [Kairos.UUID].
@@ -153,7 +169,7 @@ func (k Kairos) Value() (driver.Value, error) { return k.String(), nil }
 
 // Scan implements [database/sql.Scanner] for a text, uuid or binary column. For
 // one that may be NULL, use [database/sql.Null].
-func (k *Kairos) Scan(src any) error { return scan128(k, "Kairos", src, ParseKairos, KairosFromUUID) }
+func (k *Kairos) Scan(src any) error { return scan128("Kairos", src, k.setText, k.setUUID) }
 
 // LogValue implements [slog.LogValuer] with the text.
 func (k Kairos) LogValue() slog.Value { return slog.StringValue(k.String()) }

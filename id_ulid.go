@@ -63,7 +63,16 @@ func (u ULID) Shard(n int) int { return u.bits().shard(n) }
 func (u ULID) MarshalText() ([]byte, error) { return u.AppendText(make([]byte, 0, crockfordLen128)) }
 
 // UnmarshalText implements [encoding.TextUnmarshaler] with [ParseULID].
-func (u *ULID) UnmarshalText(text []byte) error { return into(u).set(ParseULID(view(text))) }
+func (u *ULID) UnmarshalText(text []byte) error { return u.setText(view(text)) }
+
+func (u *ULID) setText(s string) error {
+	parsed, err := ParseULID(s)
+	if err != nil {
+		return err
+	}
+	*u = parsed
+	return nil
+}
 
 // AppendBinary implements [encoding.BinaryAppender] with [ULID.Bytes].
 func (u ULID) AppendBinary(b []byte) ([]byte, error) { return append(b, u[:]...), nil }
@@ -72,8 +81,11 @@ func (u ULID) AppendBinary(b []byte) ([]byte, error) { return append(b, u[:]...)
 func (u ULID) MarshalBinary() ([]byte, error) { return u.Bytes(), nil }
 
 // UnmarshalBinary implements [encoding.BinaryUnmarshaler].
-func (u *ULID) UnmarshalBinary(data []byte) error {
-	return into(u).set(from128(data, "ULID", retype[ULID]))
+func (u *ULID) UnmarshalBinary(data []byte) error { return unmarshal128("ULID", data, u.setUUID) }
+
+func (u *ULID) setUUID(v UUID) error {
+	*u = ULID(v)
+	return nil
 }
 
 // MarshalJSON writes the text as a JSON string.
@@ -82,14 +94,14 @@ func (u ULID) MarshalJSON() ([]byte, error) {
 }
 
 // UnmarshalJSON reads a JSON string, and ignores null.
-func (u *ULID) UnmarshalJSON(data []byte) error { return unmarshalJSON(u, "ULID", data, ParseULID) }
+func (u *ULID) UnmarshalJSON(data []byte) error { return unmarshalJSON("ULID", data, u.setText) }
 
 // Value implements [driver.Valuer] with the text. For a uuid column, pass [ULID.UUID].
 func (u ULID) Value() (driver.Value, error) { return u.String(), nil }
 
 // Scan implements [database/sql.Scanner] for a text, uuid or binary column. For
 // one that may be NULL, use [database/sql.Null].
-func (u *ULID) Scan(src any) error { return scan128(u, "ULID", src, ParseULID, retype[ULID]) }
+func (u *ULID) Scan(src any) error { return scan128("ULID", src, u.setText, u.setUUID) }
 
 // LogValue implements [slog.LogValuer] with the text.
 func (u ULID) LogValue() slog.Value { return slog.StringValue(u.String()) }

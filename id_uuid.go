@@ -27,16 +27,17 @@ func (u UUID) Version() int { return int(u[6] >> 4) }
 // Time returns when an RFC 9562 UUID of version 1, 6 or 7 was made. Other
 // UUIDs hold no time.
 func (u UUID) Time() (time.Time, bool) {
-	if u[8]>>6 != 0b10 {
+	if variant := u[8] >> 6; variant != 0b10 {
 		return time.Time{}, false
 	}
 	var gregorian uint64 // 100 ns units since 1582-10-15
-	switch hi := u.bits().hi; u.Version() {
+	hi := u.bits().hi
+	switch u.Version() {
 	case 7:
 		return ULID(u).Time(), true
-	case 6:
+	case 6: // 48 high bits, the version, 12 low bits
 		gregorian = hi>>16<<12 | hi&0xfff
-	case 1:
+	case 1: // 32 low bits, 16 middle bits, the version, 12 high bits
 		gregorian = hi&0xfff<<48 | hi>>16&0xffff<<32 | hi>>32
 	default:
 		return time.Time{}, false
@@ -77,7 +78,16 @@ func (u UUID) Shard(n int) int { return u.bits().shard(n) }
 func (u UUID) MarshalText() ([]byte, error) { return u.AppendText(make([]byte, 0, uuidLen)) }
 
 // UnmarshalText implements [encoding.TextUnmarshaler] with [ParseUUID].
-func (u *UUID) UnmarshalText(text []byte) error { return into(u).set(ParseUUID(view(text))) }
+func (u *UUID) UnmarshalText(text []byte) error { return u.setText(view(text)) }
+
+func (u *UUID) setText(s string) error {
+	parsed, err := ParseUUID(s)
+	if err != nil {
+		return err
+	}
+	*u = parsed
+	return nil
+}
 
 // AppendBinary implements [encoding.BinaryAppender] with [UUID.Bytes].
 func (u UUID) AppendBinary(b []byte) ([]byte, error) { return append(b, u[:]...), nil }
@@ -86,22 +96,25 @@ func (u UUID) AppendBinary(b []byte) ([]byte, error) { return append(b, u[:]...)
 func (u UUID) MarshalBinary() ([]byte, error) { return u.Bytes(), nil }
 
 // UnmarshalBinary implements [encoding.BinaryUnmarshaler].
-func (u *UUID) UnmarshalBinary(data []byte) error {
-	return into(u).set(from128(data, "UUID", retype[UUID]))
+func (u *UUID) UnmarshalBinary(data []byte) error { return unmarshal128("UUID", data, u.setUUID) }
+
+func (u *UUID) setUUID(v UUID) error {
+	*u = v
+	return nil
 }
 
 // MarshalJSON writes the text as a JSON string.
 func (u UUID) MarshalJSON() ([]byte, error) { return closeQuote(u.AppendText(openQuote(uuidLen))) }
 
 // UnmarshalJSON reads a JSON string, and ignores null.
-func (u *UUID) UnmarshalJSON(data []byte) error { return unmarshalJSON(u, "UUID", data, ParseUUID) }
+func (u *UUID) UnmarshalJSON(data []byte) error { return unmarshalJSON("UUID", data, u.setText) }
 
 // Value implements [driver.Valuer] with the text, for a uuid or text column.
 func (u UUID) Value() (driver.Value, error) { return u.String(), nil }
 
 // Scan implements [database/sql.Scanner] for a text, uuid or binary column. For
 // one that may be NULL, use [database/sql.Null].
-func (u *UUID) Scan(src any) error { return scan128(u, "UUID", src, ParseUUID, retype[UUID]) }
+func (u *UUID) Scan(src any) error { return scan128("UUID", src, u.setText, u.setUUID) }
 
 // LogValue implements [slog.LogValuer] with the text.
 func (u UUID) LogValue() slog.Value { return slog.StringValue(u.String()) }
