@@ -216,11 +216,11 @@ func (id ID) LogValue() slog.Value { return slog.StringValue(id.String()) }
 // Format implements [fmt.Formatter]: %s and %q give the text, and every other
 // verb treats the ID as an integer.
 func (id ID) Format(f fmt.State, verb rune) {
-	switch verb {
-	case 's', 'q':
+	switch {
+	case wantsPlainText(f, verb):
+		writePadded(f, appendDecimal(make([]byte, 0, maxDecimalLen+1), int64(id)))
+	case verb == 's' || verb == 'q':
 		_, _ = fmt.Fprintf(f, fmt.FormatString(f, verb), id.String())
-	case 'v':
-		_, _ = fmt.Fprintf(f, plainFormat(f, 'd'), int64(id))
 	default:
 		_, _ = fmt.Fprintf(f, fmt.FormatString(f, verb), int64(id))
 	}

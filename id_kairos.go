@@ -175,4 +175,4 @@ func (k *Kairos) Scan(src any) error { return scan128("Kairos", src, k.setText, 
 func (k Kairos) LogValue() slog.Value { return slog.StringValue(k.String()) }
 
 // Format implements [fmt.Formatter]: %x and %X give the bytes, and %v, %s and %q the text.
-func (k Kairos) Format(f fmt.State, verb rune) { format128(f, verb, "Kairos", k.String(), k.UUID()) }
+func (k Kairos) Format(f fmt.State, verb rune) { format128(f, verb, "Kairos", k.MarshalText, k.UUID()) }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"strings"
 )
 
 // What the four ID types share in their JSON, SQL and fmt methods. Each type
@@ -81,20 +80,39 @@ func typeError(typ string, src any) error {
 	return parseError(typ, fmt.Sprintf("%T", src), ErrType, "a value of this type cannot hold one")
 }
 
-// plainFormat rewrites a %v directive for another verb, without the + and #
-// flags: they mean something else there.
-func plainFormat(f fmt.State, verb rune) string {
-	return strings.NewReplacer("+", "", "#", "").Replace(fmt.FormatString(f, verb))
-}
-
 // format128 gives the bytes for %x and %X, Go syntax for %#v, and else the text.
-func format128(f fmt.State, verb rune, typ, text string, raw [16]byte) {
+func format128(f fmt.State, verb rune, typ string, marshalText func() ([]byte, error), raw [16]byte) {
+	text, _ := marshalText() // only a negative ID fails
 	switch {
 	case verb == 'x' || verb == 'X':
-		_, _ = fmt.Fprintf(f, fmt.FormatString(f, verb), raw[:])
+		_, _ = fmt.Fprintf(f, fmt.FormatString(f, verb), raw)
 	case verb == 'v' && f.Flag('#'):
 		_, _ = fmt.Fprintf(f, "atomicgen.MustParse%s(%q)", typ, text)
+	case wantsPlainText(f, verb):
+		writePadded(f, text)
 	default:
-		_, _ = fmt.Fprintf(f, fmt.FormatString(f, verb), text)
+		_, _ = fmt.Fprintf(f, fmt.FormatString(f, verb), string(text))
+	}
+}
+
+// wantsPlainText reports whether writePadded can serve a directive. These are
+// the common ones, and a second pass through fmt would cost them allocations.
+func wantsPlainText(f fmt.State, verb rune) bool {
+	_, hasPrecision := f.Precision()
+	return (verb == 'v' || verb == 's') && !hasPrecision && !f.Flag(' ') && !f.Flag('0')
+}
+
+var space = []byte{' '}
+
+func writePadded(f fmt.State, text []byte) {
+	width, _ := f.Width()
+	if f.Flag('-') {
+		_, _ = f.Write(text)
+	}
+	for range width - len(text) {
+		_, _ = f.Write(space)
+	}
+	if !f.Flag('-') {
+		_, _ = f.Write(text)
 	}
 }

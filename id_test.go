@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"io"
 	"log/slog"
 	"math"
 	"strings"
@@ -132,6 +133,58 @@ func checkForms[T idType[T], P idPointer[T]](t *testing.T, v T, text, rawHex str
 	} {
 		if wantError(t, c.err, c.want); got != v {
 			t.Fatalf("%T: a failure changed the receiver", v)
+		}
+	}
+}
+
+// Every directive gives what fmt gives for a plain integer, string or bytes.
+func TestFormat(t *testing.T) {
+	for flagSet := range 32 {
+		directive := "%"
+		for i, flag := range " +-#0" {
+			if flagSet>>i&1 == 1 {
+				directive += string(flag)
+			}
+		}
+		for _, size := range []string{"", "3", "40", ".3", ".0", "40.20"} {
+			for _, verb := range "vsqdxXbocz" {
+				format := directive + size + string(verb)
+				check := func(id, plain any) {
+					if got, want := fmt.Sprintf(format, id), fmt.Sprintf(format, plain); got != want {
+						t.Errorf("%s of %T is %q, want %q", format, id, got, want)
+					}
+				}
+				for _, id := range []ID{0, 7, sampleID, -sampleID, math.MinInt64} {
+					if verb == 's' || verb == 'q' {
+						check(id, id.String())
+					} else {
+						check(id, int64(id))
+					}
+				}
+				for _, id := range []interface {
+					String() string
+					Bytes() []byte
+				}{sampleKairos, sampleULID, sampleUUID} {
+					if verb == 'x' || verb == 'X' {
+						check(id, id.Bytes())
+					} else if verb != 'v' || !strings.Contains(format, "#") {
+						check(id, id.String())
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestFormatAllocatesAsAStringerDoes(t *testing.T) {
+	for _, id := range []fmt.Stringer{sampleID, sampleKairos, sampleULID, sampleUUID} {
+		for _, format := range []string{"%v", "%+v", "%s", "%40v", "%-40v"} {
+			allocs := func(v any) float64 {
+				return testing.AllocsPerRun(100, func() { _, _ = fmt.Fprintf(io.Discard, format, v) })
+			}
+			if got, want := allocs(id), allocs(struct{ fmt.Stringer }{id}); got > want {
+				t.Errorf("%s of %T allocates %v times, and of a Stringer %v", format, id, got, want)
+			}
 		}
 	}
 }

@@ -107,4 +107,4 @@ func (u *ULID) Scan(src any) error { return scan128("ULID", src, u.setText, u.se
 func (u ULID) LogValue() slog.Value { return slog.StringValue(u.String()) }
 
 // Format implements [fmt.Formatter]: %x and %X give the bytes, and %v, %s and %q the text.
-func (u ULID) Format(f fmt.State, verb rune) { format128(f, verb, "ULID", u.String(), u) }
+func (u ULID) Format(f fmt.State, verb rune) { format128(f, verb, "ULID", u.MarshalText, u) }

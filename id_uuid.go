@@ -120,4 +120,4 @@ func (u *UUID) Scan(src any) error { return scan128("UUID", src, u.setText, u.se
 func (u UUID) LogValue() slog.Value { return slog.StringValue(u.String()) }
 
 // Format implements [fmt.Formatter]: %x and %X give the bytes, and %v, %s and %q the text.
-func (u UUID) Format(f fmt.State, verb rune) { format128(f, verb, "UUID", u.String(), u) }
+func (u UUID) Format(f fmt.State, verb rune) { format128(f, verb, "UUID", u.MarshalText, u) }
