@@ -15,14 +15,15 @@ import (
 // A server is an NTP server, and what it has asked of us.
 type server struct {
 	name string
-	// A RATE kiss halves the rate of queries, and replies slowly restore it. DENY and RSTR end them.
-	every, skip int
-	stopped     bool
-	last        Sample // stands for the checks that it sits out
+	// It is asked at one check in period. A RATE kiss-of-death doubles that,
+	// and each good reply takes one off. DENY and RSTR stop the queries.
+	period, checksToSkip int
+	stopped              bool
+	last                 Sample // stands for the checks that it sits out
 }
 
-// maxEvery caps the slowdown, in checks.
-const maxEvery = 64
+// maxPeriod caps the slowdown, in checks.
+const maxPeriod = 64
 
 func (s *server) address() string {
 	if _, _, err := net.SplitHostPort(s.name); err == nil {
@@ -34,21 +35,28 @@ func (s *server) address() string {
 // valid refuses an empty host, which would quietly mean this machine.
 func (s *server) valid() bool {
 	host, port, err := net.SplitHostPort(s.address())
-	number, portErr := strconv.ParseUint(port, 10, 16)
-	_, notIP := netip.ParseAddr(host)
-	return err == nil && portErr == nil && number != 0 && host != "" && (notIP == nil || !strings.ContainsAny(host, ":/ "))
+	if err != nil || host == "" {
+		return false
+	}
+	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
+		return false
+	}
+	_, err = netip.ParseAddr(host)
+	return err == nil || !strings.ContainsAny(host, ":/ ")
 }
 
 func (s *server) query(ctx context.Context, timeout time.Duration) Sample {
-	if s.stopped || s.skip > 0 {
-		s.skip--
+	if s.stopped || s.checksToSkip > 0 {
+		s.checksToSkip--
 		return s.last
 	}
 	reply, err := exchange(ctx, s.address(), timeout)
 	if err == nil {
 		err = s.validate(reply)
 	}
-	if s.last, s.skip = (Sample{Server: s.name, Err: err}), s.every-1; err == nil {
+	s.checksToSkip = s.period - 1
+	s.last = Sample{Server: s.name, Err: err}
+	if err == nil {
 		s.last.Offset, s.last.RTT = reply.ClockOffset, reply.RTT
 	}
 	return s.last
@@ -56,14 +64,14 @@ func (s *server) query(ctx context.Context, timeout time.Duration) Sample {
 
 func (s *server) validate(reply *ntp.Response) error {
 	if !reply.IsKissOfDeath() {
-		s.every = max(s.every-1, 0)
+		s.period = max(s.period-1, 0)
 		return reply.Validate()
 	}
 	switch reply.KissCode {
 	case "DENY", "RSTR":
 		s.stopped = true
 	case "RATE":
-		s.every = min(max(2*s.every, 2), maxEvery)
+		s.period = min(max(2*s.period, 2), maxPeriod)
 	}
 	return fmt.Errorf("%w: kiss-of-death %q", ErrRefused, reply.KissCode)
 }

@@ -28,7 +28,8 @@ var (
 // Two hosts can get the same ID: among 1,024, the odds for hashed names are 4%
 // at 10 hosts and even at 38. Pass it to [WithPreferred] to make it safe.
 func FromHostname(l atomicgen.Layout, name string) (int, error) {
-	if name = strings.ToLower(strings.TrimSuffix(name, ".")); name == "" {
+	name = strings.ToLower(strings.TrimSuffix(name, "."))
+	if name == "" {
 		return 0, errorf(atomicgen.ErrArgument, "the hostname is empty")
 	}
 	if err := checkWorker(l, 0); err != nil {

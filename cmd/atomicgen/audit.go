@@ -42,19 +42,23 @@ and each worker's busiest tick. It exits with 1 on a duplicate or a bad line.`,
 			a.in = file
 		}
 		auditor, meter := audit.New(*layout, time.Now(), int(*limit)), newMeter(a.err)
-		note := o.Note
-		o.Note = func(s string) { meter.clear(); note(s) }
+		o.Note = func(s string) {
+			meter.clear()
+			a.warnf("%s", s)
+		}
 		err = idfile.Read(a.in, o, func(item idfile.Item) error {
 			auditor.Add(item)
 			meter.step("read")
 			return nil
 		})
-		if meter.clear(); err != nil {
+		meter.clear()
+		if err != nil {
 			return err
 		}
 		meter.count = 0
 		report := auditor.Finish(func() { meter.step("compared") })
-		if meter.clear(); *asJSON {
+		meter.clear()
+		if *asJSON {
 			_ = json.NewEncoder(a.out).Encode(report)
 		} else {
 			a.printAudit(report)
@@ -74,7 +78,8 @@ func (a *app) printAudit(r audit.Report) {
 	for _, bad := range r.Bad {
 		a.printf("  line %d: %s\n", bad.Line, strings.TrimPrefix(bad.Error, "atomicgen: "))
 	}
-	if a.printf("from the future: %d", r.Future); r.Future > 0 {
+	a.printf("from the future: %d", r.Future)
+	if r.Future > 0 {
 		a.printf(" (is --layout right?)")
 	}
 	a.printf("\n")
@@ -95,7 +100,8 @@ func (a *app) printAudit(r audit.Report) {
 
 func (a *app) printFindings(findings []audit.Finding) {
 	for _, f := range findings {
-		if a.printf("  %s  count=%d", f.ID, f.Count); f.Worker != nil {
+		a.printf("  %s  count=%d", f.ID, f.Count)
+		if f.Worker != nil {
 			a.printf(" worker=%d", *f.Worker)
 		}
 		if f.UnixMS != nil {
@@ -120,7 +126,8 @@ func newMeter(w io.Writer) *meter {
 }
 
 func (m *meter) step(verb string) {
-	if m.count++; m.count%1e6 == 0 && m.terminal != nil {
+	m.count++
+	if m.count%1e6 == 0 && m.terminal != nil {
 		_, _ = fmt.Fprintf(m.terminal, "\r%s %d million IDs", verb, m.count/1e6)
 		m.showing = true
 	}

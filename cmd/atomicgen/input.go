@@ -1,8 +1,7 @@
 package main
 
 import (
-	"errors"
-	"fmt"
+	"cmp"
 	"strconv"
 
 	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/anyid"
@@ -36,7 +35,7 @@ func (f inputFlags) options(a *app) (idfile.Options, error) {
 	if n, err := strconv.Atoi(*f.column); err == nil && n < 1 {
 		return idfile.Options{}, usagef("--column counts from 1")
 	}
-	return idfile.Options{Parser: p, Column: *f.column, Note: func(s string) { a.warn(errors.New(s)) }}, nil
+	return idfile.Options{Parser: p, Column: *f.column, Note: func(s string) { a.warnf("%s", s) }}, nil
 }
 
 // flushing sends the output so far before each wait for input, so that the
@@ -58,30 +57,29 @@ func (a *app) eachID(f inputFlags, args []string, use func(anyid.Value) error) (
 		return err
 	}
 	handle := func(item idfile.Item) error {
-		err := item.Err
-		if err == nil {
-			err = use(item.Value)
+		if item.Err == nil {
+			item.Err = use(item.Value)
 		}
-		if err != nil && item.Line > 0 {
-			err = fmt.Errorf("line %d: %w", item.Line, err)
+		switch {
+		case item.Err == nil:
+			return nil
+		case len(args) == 0:
+			a.warnf("line %d: %v", item.Line, item.Err)
+		default:
+			a.warnf("%v", item.Err)
 		}
-		if err != nil {
-			a.warn(err)
-			result = errReported
-		}
+		result = errReported
 		return nil
 	}
 	if len(args) == 0 {
-		if err := idfile.Read(flushing{a}, o, handle); err != nil {
-			return err
-		}
-		return result
+		err := idfile.Read(flushing{a}, o, handle)
+		return cmp.Or(err, result)
 	}
 	if o.Column != "" {
 		return usagef("--column is for standard input, not arguments")
 	}
 	for _, arg := range args {
-		parser := o.Parser // arguments are not a run of one form
+		parser := o.Parser // a copy: one argument's form says nothing of the next one's
 		v, err := parser.Parse(idfile.Clean(arg))
 		_ = handle(idfile.Item{Value: v, Err: err})
 	}

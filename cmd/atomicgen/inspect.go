@@ -73,9 +73,11 @@ func (a *app) inspectCommand() *cobra.Command {
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		return a.eachID(input, args, func(v anyid.Value) error {
 			d, err := describe(v, *layout)
-			if err == nil && *asJSON {
+			switch {
+			case err != nil:
+			case *asJSON:
 				_ = json.NewEncoder(a.out).Encode(d)
-			} else if err == nil {
+			default:
 				a.printDescription(d)
 			}
 			return err

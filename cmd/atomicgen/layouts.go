@@ -99,7 +99,8 @@ for its whole day in UTC. TO defaults to FROM.`,
 
 // parsePeriod returns the first and last instant that s stands for.
 func parsePeriod(s string) (first, last time.Time, err error) {
-	if now := time.Now(); s == "now" {
+	if s == "now" {
+		now := time.Now()
 		return now, now, nil
 	}
 	if day, err := time.Parse(time.DateOnly, s); err == nil {

@@ -93,18 +93,18 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	case errors.Is(err, errInterrupted):
 		return 130
 	case !a.running || errors.As(err, &usageError{}):
-		a.warn(fmt.Errorf("%w\nSee '%s --help'.", err, cmd.CommandPath())) //nolint:staticcheck // printed, not wrapped
+		a.warnf("%v\nSee '%s --help'.", err, cmd.CommandPath())
 		return 2
 	case !errors.Is(err, errReported):
-		a.warn(err)
+		a.warnf("%v", err)
 	}
 	return 1
 }
 
-// warn prints a message after whatever output came before it.
-func (a *app) warn(err error) {
+// warnf prints a message after whatever output came before it.
+func (a *app) warnf(format string, args ...any) {
 	_ = a.out.Flush() // run reports a failure
-	_, _ = fmt.Fprintln(a.err, "atomicgen:", strings.ReplaceAll(err.Error(), "atomicgen: ", ""))
+	_, _ = fmt.Fprintln(a.err, "atomicgen:", strings.ReplaceAll(fmt.Sprintf(format, args...), "atomicgen: ", ""))
 }
 
 func (a *app) printf(format string, args ...any) { _, _ = fmt.Fprintf(a.out, format, args...) }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/atomicgen/atomicgen"
 	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/anyid"
+	"github.com/atomicgen/atomicgen/internal/await"
 	"github.com/atomicgen/atomicgen/worker"
 	"github.com/spf13/cobra"
 )
@@ -58,10 +59,11 @@ fails, and hostname or ip only names the ID to try first.`,
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		context.AfterFunc(ctx, stop) // a second signal ends the clean-up
-		if err := n.run(ctx); ctx.Err() == nil {
-			return err
+		err := n.run(ctx)
+		if ctx.Err() != nil {
+			return errInterrupted
 		}
-		return errInterrupted
+		return err
 	}
 	return cmd
 }
@@ -124,14 +126,7 @@ func infallible[T any](fill func([]T)) func([]T) (int, error) {
 // printIDs returns as soon as ctx ends, even if a write is blocked, so that the
 // caller can give back its lease.
 func printIDs[T any](ctx context.Context, n *newRun, wrap func(T) anyid.Value, fill func([]T) (int, error)) error {
-	done := make(chan error, 1)
-	go func() { done <- writeIDs(ctx, n, wrap, fill) }()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return await.OrAbandon(ctx, func() error { return writeIDs(ctx, n, wrap, fill) })
 }
 
 // atomicWrite is the most that a pipe takes in one piece. Writing whole lines
@@ -145,16 +140,18 @@ func writeIDs[T any](ctx context.Context, n *newRun, wrap func(T) anyid.Value, f
 	for left := n.count; left > 0 && ctx.Err() == nil; {
 		filled, fillErr := fill(batch[:min(left, int64(len(batch)))])
 		for i, id := range batch[:filled] {
-			if text = append(wrap(id).Append(text, *n.format), '\n'); len(text) > atomicWrite-longestLine || i == filled-1 {
+			text = append(wrap(id).Append(text, *n.format), '\n')
+			if len(text) > atomicWrite-longestLine || i == filled-1 {
 				if _, err := n.raw.Write(text); err != nil {
 					return err
 				}
 				text = text[:0]
 			}
 		}
-		if left -= int64(filled); fillErr != nil {
+		if fillErr != nil {
 			return fillErr
 		}
+		left -= int64(filled)
 	}
 	return ctx.Err()
 }

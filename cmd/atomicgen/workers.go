@@ -42,7 +42,7 @@ With no store, it lists this machine's own, where --layout picks the namespace.`
 		defer p.Close()
 		_, records, err := worker.List(ctx, p.Store, p.namespace)
 		if len(records) == 0 && err == nil {
-			a.warn(fmt.Errorf("namespace %q of %s has no workers", p.namespace, p.Name))
+			a.warnf("namespace %q of %s has no workers", p.namespace, p.Name)
 		}
 		table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
 		for i, r := range records {

@@ -37,9 +37,9 @@ func allDigits(s string) bool {
 	return true
 }
 
-// guess tells the kind from the text. Digits alone win over Kairos, whose 18
+// kindOf tells the kind from the text. Digits alone win over Kairos, whose 18
 // characters are also the length of today's Snowflake IDs.
-func guess(s string) Kind {
+func kindOf(s string) Kind {
 	switch len(s) {
 	case 18:
 		if !allDigits(s) {
@@ -58,41 +58,44 @@ func guess(s string) Kind {
 	return Unknown
 }
 
-// Parse reads one ID. It keeps no reference to s.
-func (p *Parser) Parse(s string) (v Value, err error) {
-	guessed := p.From == Default && p.previous == Default && p.Kind != Kairos
-	switch v.Kind = p.Kind; {
-	case p.From != Default:
-		v.Kind = Snowflake
-	case p.Kind == Unknown:
-		v.Kind = guess(s)
-	}
-	switch v.Kind {
-	case Snowflake:
-		v.ID, err = p.parse64(s)
-	case Kairos:
-		var k atomicgen.Kairos
-		err = k.Scan(s)
-		v.Bytes = k.UUID()
-	case ULID, UUID:
-		if v.Kind == UUID && len(s) != 26 {
-			v.Bytes, err = atomicgen.ParseUUID(s)
-		} else {
-			var u atomicgen.ULID
-			err = u.Scan(s)
-			v.Bytes = u.UUID()
-		}
-	default:
-		err = fmt.Errorf("%.64q has length %d, which no kind of ID has", s, len(s))
-	}
-	if guessed && err == nil && len(s) <= 18 && s[0] > '9' && word.MatchString(s) {
+// Parse reads one ID.
+func (p *Parser) Parse(s string) (Value, error) {
+	mayBeWord := p.From == Default && p.previous == Default && p.Kind != Kairos
+	v, err := p.parse(s)
+	switch {
+	case err != nil && IsRounded(s):
+		return v, fmt.Errorf("%.64q: a spreadsheet has rounded this ID, and its last digits are gone; export the column again as text", s)
+	case err == nil && mayBeWord && len(s) <= 18 && s[0] > '9' && word.MatchString(s):
 		p.previous = Default
-		return Value{}, fmt.Errorf("%q looks like a word; if it is an ID, give --from or --kind kairos", s)
-	}
-	if err != nil && IsRounded(s) {
-		err = fmt.Errorf("%.64q: a spreadsheet has rounded this ID, and its last digits are gone; export the column again as text", s)
+		return v, fmt.Errorf("%q looks like a word; if it is an ID, give --from or --kind kairos", s)
 	}
 	return v, err
+}
+
+func (p *Parser) parse(s string) (Value, error) {
+	kind := p.Kind
+	if p.From != Default {
+		kind = Snowflake
+	} else if kind == Unknown {
+		kind = kindOf(s)
+	}
+	switch {
+	case kind == Snowflake:
+		id, err := p.parse64(s)
+		return OfID(id), err
+	case kind == Kairos:
+		var k atomicgen.Kairos
+		err := k.Scan(s) // unlike ParseKairos, it reads the UUID form too
+		return OfKairos(k), err
+	case kind == ULID, kind == UUID && len(s) == 26:
+		var u atomicgen.ULID
+		err := u.Scan(s)
+		return Value{Kind: kind, Bytes: u.UUID()}, err
+	case kind == UUID:
+		u, err := atomicgen.ParseUUID(s)
+		return OfUUID(u), err
+	}
+	return Value{}, fmt.Errorf("%.64q has length %d, which no kind of ID has", s, len(s))
 }
 
 // parse64 takes digits alone for decimal, except in a run of Base32 or Base58,

@@ -62,29 +62,30 @@ type Worker struct {
 
 // An Auditor collects items, in 8 bytes for each 64-bit ID and 16 for the rest.
 type Auditor struct {
-	layout  atomicgen.Layout
-	horizon time.Time
-	limit   int
-	report  Report
-	narrow  multiset[atomicgen.ID]
-	wide    map[anyid.Kind]*multiset[atomicgen.UUID]
+	layout     atomicgen.Layout
+	futureFrom time.Time
+	limit      int
+	report     Report
+	ids64      multiset[atomicgen.ID]
+	ids128     map[anyid.Kind]*multiset[atomicgen.UUID]
 }
 
 // New returns an Auditor that lists up to limit findings of each sort, or all if it is 0.
 func New(l atomicgen.Layout, now time.Time, limit int) *Auditor {
 	return &Auditor{
-		layout: l, horizon: now.Add(skewAllowed), limit: limit,
+		layout: l, futureFrom: now.Add(skewAllowed), limit: limit,
 		report: Report{
 			Capacity:     uint64(l.MaxSequence()) + 1,
 			DuplicateIDs: []Finding{}, FutureIDs: []Finding{}, Bad: []BadLine{}, Workers: []Worker{},
 		},
-		narrow: multiset[atomicgen.ID]{compare: cmp.Compare[atomicgen.ID], sort: slices.Sort[[]atomicgen.ID]},
-		wide:   map[anyid.Kind]*multiset[atomicgen.UUID]{},
+		ids64:  multiset[atomicgen.ID]{compare: cmp.Compare[atomicgen.ID], sort: slices.Sort[[]atomicgen.ID]},
+		ids128: map[anyid.Kind]*multiset[atomicgen.UUID]{},
 	}
 }
 
-// hasRoom reports whether a list of a given length may grow, and counts it if not.
-func (a *Auditor) hasRoom(length int) bool {
+// admit reports whether a list of a given length may take a finding, and counts
+// the finding as omitted if not.
+func (a *Auditor) admit(length int) bool {
 	if a.limit > 0 && length >= a.limit {
 		a.report.Omitted++
 		return false
@@ -96,31 +97,33 @@ func (a *Auditor) hasRoom(length int) bool {
 func (a *Auditor) Add(item idfile.Item) {
 	v := item.Value
 	if item.Err != nil {
-		if a.report.BadLines++; a.hasRoom(len(a.report.Bad)) {
+		a.report.BadLines++
+		if a.admit(len(a.report.Bad)) {
 			a.report.Bad = append(a.report.Bad, BadLine{item.Line, item.Err.Error()})
 		}
 		return
 	}
-	if a.report.IDs++; v.Kind == anyid.Snowflake {
-		a.narrow.add(v.ID)
+	a.report.IDs++
+	if v.Kind == anyid.Snowflake {
+		a.ids64.add(v.ID)
 		return
 	}
-	if a.wide[v.Kind] == nil {
-		a.wide[v.Kind] = &multiset[atomicgen.UUID]{
+	if a.ids128[v.Kind] == nil {
+		a.ids128[v.Kind] = &multiset[atomicgen.UUID]{
 			compare: atomicgen.UUID.Compare,
 			sort:    func(run []atomicgen.UUID) { slices.SortFunc(run, atomicgen.UUID.Compare) },
 		}
 	}
-	a.wide[v.Kind].add(v.Bytes)
+	a.ids128[v.Kind].add(v.Bytes)
 }
 
 // Finish compares the IDs, calling step once for each distinct one.
 func (a *Auditor) Finish(step func()) Report {
 	workers := map[int]*Worker{}
-	for id, count := range a.narrow.drain() {
+	for id, count := range a.ids64.drain() {
 		step()
 		p := a.layout.Decompose(id)
-		a.judge(anyid.OfID(id), count, p.Time, true)
+		a.judge(anyid.OfID(id), count, p.Time)
 		w := workers[p.Worker]
 		if w == nil {
 			w = &Worker{Worker: p.Worker}
@@ -131,12 +134,12 @@ func (a *Auditor) Finish(step func()) Report {
 	for _, worker := range slices.Sorted(maps.Keys(workers)) {
 		a.report.Workers = append(a.report.Workers, *workers[worker])
 	}
-	for _, kind := range slices.Sorted(maps.Keys(a.wide)) {
-		for raw, count := range a.wide[kind].drain() {
+	for _, kind := range slices.Sorted(maps.Keys(a.ids128)) {
+		for raw, count := range a.ids128[kind].drain() {
 			step()
 			v := anyid.Value{Kind: kind, Bytes: raw}
-			at, timed := v.Time(a.layout)
-			a.judge(v, count, at, timed)
+			at, _ := v.Time(a.layout)
+			a.judge(v, count, at)
 		}
 	}
 	return a.report
@@ -148,18 +151,22 @@ func (w *Worker) count(tick time.Time) {
 		w.tick, w.inTick = tick, 0
 	}
 	w.IDs++
-	if w.inTick++; w.inTick > w.BusiestTick {
+	w.inTick++
+	if w.inTick > w.BusiestTick {
 		w.BusiestTick, w.BusiestUnixMS = w.inTick, tick.UnixMilli()
 	}
 }
 
-func (a *Auditor) judge(v anyid.Value, count int64, at time.Time, timed bool) {
+// judge records what is wrong with an ID. at is its time, or zero if it has none.
+func (a *Auditor) judge(v anyid.Value, count int64, at time.Time) {
 	r := &a.report
-	if r.Duplicates += count - 1; count > 1 && a.hasRoom(len(r.DuplicateIDs)) {
+	r.Duplicates += count - 1
+	if count > 1 && a.admit(len(r.DuplicateIDs)) {
 		r.DuplicateIDs = append(r.DuplicateIDs, a.finding(v, count))
 	}
-	if timed && at.After(a.horizon) {
-		if r.Future += count; a.hasRoom(len(r.FutureIDs)) {
+	if at.After(a.futureFrom) {
+		r.Future += count
+		if a.admit(len(r.FutureIDs)) {
 			r.FutureIDs = append(r.FutureIDs, a.finding(v, count))
 		}
 	}

@@ -3,7 +3,6 @@ package audit
 import (
 	"container/heap"
 	"iter"
-	"slices"
 )
 
 // runLength is how many values are sorted at a time. Runs are never copied or
@@ -18,14 +17,14 @@ type multiset[T comparable] struct {
 }
 
 func (m *multiset[T]) add(v T) {
-	last := len(m.runs) - 1
-	if last < 0 || len(m.runs[last]) == runLength {
+	if len(m.runs) == 0 || len(m.runs[len(m.runs)-1]) == runLength {
 		m.runs = append(m.runs, make([]T, 0, runLength))
-		if last++; last > 0 {
-			m.sort(m.runs[last-1])
-		}
 	}
-	m.runs[last] = append(m.runs[last], v)
+	last := &m.runs[len(m.runs)-1]
+	*last = append(*last, v)
+	if len(*last) == runLength {
+		m.sort(*last)
+	}
 }
 
 // drain yields each distinct value with its count, in order.
@@ -34,10 +33,12 @@ func (m *multiset[T]) drain() iter.Seq2[T, int64] {
 		if len(m.runs) > 0 {
 			m.sort(m.runs[len(m.runs)-1])
 		}
-		for heap.Init(m); len(m.runs) > 0; {
+		heap.Init(m)
+		for len(m.runs) > 0 {
 			v, count := m.runs[0][0], int64(0)
 			for ; len(m.runs) > 0 && m.runs[0][0] == v; count++ {
-				if m.runs[0] = m.runs[0][1:]; len(m.runs[0]) == 0 {
+				m.runs[0] = m.runs[0][1:]
+				if len(m.runs[0]) == 0 {
 					heap.Pop(m)
 				} else {
 					heap.Fix(m, 0)
@@ -58,6 +59,6 @@ func (m *multiset[T]) Swap(i, j int)      { m.runs[i], m.runs[j] = m.runs[j], m.
 func (m *multiset[T]) Push(run any)       { m.runs = append(m.runs, run.([]T)) }
 
 func (m *multiset[T]) Pop() any {
-	m.runs = slices.Delete(m.runs, len(m.runs)-1, len(m.runs))
+	m.runs = m.runs[:len(m.runs)-1]
 	return nil
 }

@@ -49,15 +49,18 @@ func (r *Report) Add(name string, state drift.State, format string, args ...any)
 func (r *Report) Critical() bool { return r.worst == drift.Critical }
 
 // CheckCode reports the active paths and what an ID costs.
-func (r *Report) CheckCode() (err error) {
+func (r *Report) CheckCode() error {
 	p := atomicgen.ActivePaths()
 	r.Counter = p.Counter
 	r.Add("clock", drift.Healthy, "%s, because %s", p.Clock, p.Reason)
 	r.Add("code", drift.Healthy, "claims: %s; batches and text: %s", p.Claim, p.Vector)
-	if r.CostNS, err = measureCost(); err == nil {
-		r.Add("cost", drift.Healthy, "%.1f ns an ID, from one goroutine while the tick has room", r.CostNS)
+	cost, err := measureCost()
+	if err != nil {
+		return err
 	}
-	return err
+	r.CostNS = cost
+	r.Add("cost", drift.Healthy, "%.1f ns an ID, from one goroutine while the tick has room", cost)
+	return nil
 }
 
 // measureCost returns the median of several rounds, on a layout that never fills.

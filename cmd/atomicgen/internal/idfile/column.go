@@ -49,12 +49,15 @@ func (r *reader) onlyCell(line string) (string, error) {
 		return whole, nil
 	}
 	cells, _ := r.split(strings.TrimFunc(line, isPadding), rune(whole[at]))
-	cells = slices.DeleteFunc(cells, func(cell string) bool { return Clean(cell) == "" })
-	if len(cells) <= 1 {
-		return Clean(strings.Join(cells, "")), nil
+	for i := range cells {
+		cells[i] = Clean(cells[i])
 	}
-	likeliest := slices.IndexFunc(cells, func(cell string) bool { return len(Clean(cell)) > shortCell && r.looksLikeID(Clean(cell)) })
-	return Clean(cells[max(likeliest, 0)]), fmt.Errorf("%.64q: %w", whole, errColumns)
+	cells = slices.DeleteFunc(cells, func(cell string) bool { return cell == "" })
+	if len(cells) <= 1 {
+		return strings.Join(cells, ""), nil
+	}
+	likeliest := slices.IndexFunc(cells, func(cell string) bool { return len(cell) > shortCell && brokenID.MatchString(cell) })
+	return cells[max(likeliest, 0)], fmt.Errorf("%.64q: %w", whole, errColumns)
 }
 
 // findColumn sets the delimiter if the line is a header that names the column,

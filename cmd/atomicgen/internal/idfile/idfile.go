@@ -111,6 +111,12 @@ func (r *reader) nextLine() bool {
 }
 
 func (r *reader) readLine(line string) error {
+	if r.Column == "" && !strings.HasPrefix(line, "|") {
+		if v, err := r.Parser.Parse(Clean(line)); err == nil { // nearly every line of a large file
+			r.started = true
+			return r.yield(Item{Line: r.number, Value: v})
+		}
+	}
 	if r.Column == "" || r.delimiter != 0 {
 		return r.readRow(line)
 	}

@@ -151,3 +151,22 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+// No form should cost much more than plain lines do, however bad it is.
+func BenchmarkRead(b *testing.B) {
+	for _, c := range []struct{ name, head, line, column string }{
+		{"plain", "", "@\n", ""},
+		{"psql", " id\n----\n", " @\n", ""},
+		{"csv", "name,id\n", "\"Lee, A\",\"@\"\n", "id"},
+		{"bad", "@\n", "@x\n", ""},
+		{"prose", "@\n", "not an ID at all, this line\n", ""},
+		{"reopening quotes", "name,id\n\"a\n", "\",x\"y,\"\n", "id"},
+	} {
+		input := expand(c.head + strings.Repeat(c.line, 10_000))
+		b.Run(c.name, func(b *testing.B) {
+			for b.Loop() {
+				_ = Read(strings.NewReader(input), Options{Column: c.column, Note: func(string) {}}, func(Item) error { return nil })
+			}
+		})
+	}
+}

@@ -34,9 +34,14 @@ func asUTF8(input io.Reader) (io.Reader, error) {
 
 // scanLines is bufio.ScanLines, for which a CR alone also ends a line.
 func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	end := bytes.IndexAny(data, "\r\n")
-	if end >= 0 && end+1 < len(data) && data[end] == '\r' && data[end+1] != '\n' {
-		return end + 1, data[:end], nil
+	for i, c := range data {
+		switch {
+		case c > '\r':
+		case c == '\r' && i+1 < len(data) && data[i+1] == '\n':
+			return i + 2, data[:i], nil
+		case c == '\r' && i+1 < len(data), c == '\n':
+			return i + 1, data[:i], nil
+		}
 	}
 	return bufio.ScanLines(data, atEOF)
 }
@@ -45,6 +50,8 @@ func isPadding(r rune) bool {
 	const byteOrderMark, zeroWidthSpace, dosEndOfFile = '\ufeff', '\u200b', '\x1a'
 	return unicode.IsSpace(r) || r == byteOrderMark || r == zeroWidthSpace || r == dosEndOfFile
 }
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 func isBlank(line string) bool {
 	return !strings.ContainsFunc(line, func(r rune) bool { return !isPadding(r) && !strings.ContainsRune(delimiters+`"`, r) })
@@ -55,13 +62,20 @@ var quotes = [][2]string{{`"`, `"`}, {`="`, `"`}, {"'", "'"}, {"'", ""}, {"“",
 
 // Clean strips the spaces and quotes around an ID.
 func Clean(s string) string {
-	s = strings.TrimFunc(s, isPadding)
-	if s == "" || '0' <= s[0] && s[0] <= '9' {
-		return s
+	for s != "" && (!isDigit(s[0]) || !isDigit(s[len(s)-1])) {
+		inner := unquote(strings.TrimFunc(s, isPadding))
+		if inner == s {
+			break
+		}
+		s = inner
 	}
+	return s
+}
+
+func unquote(s string) string {
 	for _, pair := range quotes {
 		if inner, ok := strings.CutPrefix(s, pair[0]); ok && strings.HasSuffix(inner, pair[1]) {
-			return Clean(strings.TrimSuffix(inner, pair[1]))
+			return strings.TrimSuffix(inner, pair[1])
 		}
 	}
 	return s
