@@ -33,27 +33,27 @@ var base58Pairs = func() (pairs [4096][2]byte) {
 func putBase58Generic(b []byte, k Kairos) {
 	dst := (*[base58Len128]byte)(b[len(b)-base58Len128:])
 	high, low := bits.Div64(k.v.hi, k.v.lo, pow58to10)
-	putBase58x8((*[8]byte)(dst[:8]), high)
-	putBase58x10((*[10]byte)(dst[8:]), low)
+	putEightBase58((*[8]byte)(dst[:8]), high)
+	putTenBase58((*[10]byte)(dst[8:]), low)
 }
 
-func putBase58x4(dst *[4]byte, x uint32) {
+func putFourBase58(dst *[4]byte, x uint32) {
 	*(*[2]byte)(dst[:2]) = base58Pairs[x/pow58to2%4096]
 	*(*[2]byte)(dst[2:]) = base58Pairs[x%pow58to2]
 }
 
-func putBase58x8(dst *[8]byte, x uint64) {
-	putBase58x4((*[4]byte)(dst[:4]), uint32(x/pow58to4))
-	putBase58x4((*[4]byte)(dst[4:]), uint32(x%pow58to4))
+func putEightBase58(dst *[8]byte, x uint64) {
+	putFourBase58((*[4]byte)(dst[:4]), uint32(x/pow58to4))
+	putFourBase58((*[4]byte)(dst[4:]), uint32(x%pow58to4))
 }
 
-func putBase58x10(dst *[10]byte, x uint64) {
+func putTenBase58(dst *[10]byte, x uint64) {
 	*(*[2]byte)(dst[:2]) = base58Pairs[x/(pow58to4*pow58to4)%4096]
-	putBase58x8((*[8]byte)(dst[2:]), x%(pow58to4*pow58to4))
+	putEightBase58((*[8]byte)(dst[2:]), x%(pow58to4*pow58to4))
 }
 
-// base58x5 returns the value of five digits, and the digits ORed together.
-func base58x5(s string) (value uint64, seen byte) {
+// decodeFiveBase58 returns the value of five digits, and the digits ORed together.
+func decodeFiveBase58(s string) (value uint64, seen byte) {
 	v := &base58.values
 	a, b, c, d, e := v[s[0]], v[s[1]], v[s[2]], v[s[3]], v[s[4]]
 	return uint64(a)*pow58to4 + uint64(b)*pow58to3 + uint64(c)*pow58to2 + uint64(d)*58 + uint64(e), a | b | c | d | e
@@ -62,32 +62,33 @@ func base58x5(s string) (value uint64, seen byte) {
 // joinBase58 returns high*58^10 plus the ten digits of s. It is not ok if seen,
 // or s, has an invalid digit.
 func joinBase58(high uint64, seen byte, s string) (u uint128, ok bool) {
-	upper, seenUpper := base58x5(s[:5])
-	lower, seenLower := base58x5(s[5:10])
+	upper, seenUpper := decodeFiveBase58(s[:5])
+	lower, seenLower := decodeFiveBase58(s[5:10])
 	hi, lo := bits.Mul64(high, pow58to10)
 	lo, carry := bits.Add64(lo, upper*pow58to5+lower, 0)
-	return uint128{hi + carry, lo}, seen|seenUpper|seenLower < 0x80
+	return uint128{hi + carry, lo}, seen|seenUpper|seenLower != invalid
 }
 
 // decodeBase58 reads 18 digits. The value may exceed 105 bits.
 func decodeBase58(s string) (uint128, bool) {
 	v := &base58.values
 	a, b, c := v[s[0]], v[s[1]], v[s[2]]
-	rest, seen := base58x5(s[3:8])
+	rest, seen := decodeFiveBase58(s[3:8])
 	return joinBase58((uint64(a)*pow58to2+uint64(b)*58+uint64(c))*pow58to5+rest, a|b|c|seen, s[8:])
 }
 
-func encodeBase58x64(dst *[base58Len64]byte, x uint64) {
+func putBase58ID(dst *[base58Len64]byte, x uint64) {
 	dst[0] = base58Digits[x/pow58to10]
-	putBase58x10((*[10]byte)(dst[1:]), x%pow58to10)
+	putTenBase58((*[10]byte)(dst[1:]), x%pow58to10)
 }
 
-// decodeBase58x64 reads 11 digits. The value may exceed 64 bits.
-func decodeBase58x64(s string) (uint128, bool) {
+// decodeBase58ID reads 11 digits. The value may exceed 64 bits.
+func decodeBase58ID(s string) (uint128, bool) {
 	first := base58.values[s[0]]
 	return joinBase58(uint64(first), first, s[1:])
 }
 
+// parseKairosGeneric tells the three text forms apart by their length.
 func parseKairosGeneric(s string) (Kairos, error) {
 	var v uint128
 	var ok bool

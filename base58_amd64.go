@@ -2,7 +2,7 @@
 
 package atomicgen
 
-// Each of these dispatches to its AVX2 kernel or to its Generic twin; see
+// Each of these runs its AVX2 kernel or jumps to its Generic twin; see
 // text_amd64.h.
 
 //go:noescape
@@ -47,7 +47,8 @@ var base58Constants = func() base58Vectors {
 		if i >= 16 {
 			nth = i - 16 - 6
 		}
-		switch limb, k := nth/5, nth%5; {
+		limb, k := nth/5, nth%5
+		switch {
 		case nth < 0 || nth >= 10:
 			return drop
 		case k == 4:

@@ -13,9 +13,6 @@ const (
 	crockfordLen64     = 13
 )
 
-// eachByte repeats a byte when multiplied by it.
-const eachByte = 0x0101010101010101
-
 // crockfordx8 returns the characters of x's low 40 bits, first character highest.
 func crockfordx8(x uint64) uint64 {
 	x = x&0xfffff | x&(0xfffff<<20)<<12
@@ -36,7 +33,7 @@ func putCrockfordGeneric(b []byte, src *ULID) {
 	binary.BigEndian.PutUint64(dst[18:], crockfordx8(u.lo))
 }
 
-func encodeCrockford64(dst *[crockfordLen64]byte, x uint64) {
+func putCrockfordID(dst *[crockfordLen64]byte, x uint64) {
 	binary.BigEndian.PutUint64(dst[:], crockfordx8(x>>25))
 	binary.BigEndian.PutUint64(dst[5:], crockfordx8(x))
 }

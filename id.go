@@ -48,7 +48,7 @@ func ParseIDBase58(s string) (ID, error) {
 	if len(s) != base58Len64 {
 		return 0, lengthError("ID", s, "11")
 	}
-	u, ok := decodeBase58x64(s)
+	u, ok := decodeBase58ID(s)
 	return narrowID(u, ok, s, &base58)
 }
 
@@ -74,7 +74,7 @@ func (id ID) Base32() string {
 // AppendBase32 appends [ID.Base32] to b.
 func (id ID) AppendBase32(b []byte) []byte {
 	b, dst := extend(b, crockfordLen64)
-	encodeCrockford64((*[crockfordLen64]byte)(dst), uint64(id))
+	putCrockfordID((*[crockfordLen64]byte)(dst), uint64(id))
 	return b
 }
 
@@ -87,7 +87,7 @@ func (id ID) Base58() string {
 // AppendBase58 appends [ID.Base58] to b.
 func (id ID) AppendBase58(b []byte) []byte {
 	b, dst := extend(b, base58Len64)
-	encodeBase58x64((*[base58Len64]byte)(dst), uint64(id))
+	putBase58ID((*[base58Len64]byte)(dst), uint64(id))
 	return b
 }
 

@@ -115,7 +115,7 @@ func (k Kairos) Hex() string {
 // AppendHex appends [Kairos.Hex] to b.
 func (k Kairos) AppendHex(b []byte) []byte {
 	b, dst := extend(b, hexLenKairos)
-	encodeHexKairos((*[hexLenKairos]byte)(dst), k.v)
+	putHexKairos((*[hexLenKairos]byte)(dst), k.v)
 	return b
 }
 

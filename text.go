@@ -8,6 +8,13 @@ import (
 	"unsafe"
 )
 
+// What the text codecs share. The codecs themselves are in base58.go,
+// crockford.go, text_decimal.go and text_hex.go. A function whose name ends in
+// Generic is the portable twin of an AVX2 kernel; see text_amd64.h.
+
+// eachByte repeats a byte across a word when multiplied by it.
+const eachByte = 0x0101010101010101
+
 // view lets one parser serve strings and bytes without a copy. The result must
 // not outlive the call, which is why parseError clones what it keeps.
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
@@ -45,8 +52,8 @@ type alphabet struct {
 	name   string // completes "... is not"
 }
 
-// invalid has the high bit, which no value has, so a decoder can OR every
-// value together and test once.
+// invalid has every bit set, and no value has the high one. So a decoder need
+// not test each character: it ORs their values into "seen", and tests that.
 const invalid = 0xff
 
 // newAlphabet gives the i-th character of each spelling the value i.

@@ -12,8 +12,8 @@ const (
 	uuidLen      = 36
 )
 
-// hexx8 returns the characters of x, first character highest. ten is 'a' or 'A'.
-func hexx8(x uint32, ten uint64) uint64 {
+// hexCharacters returns the characters of x, first character highest. ten is 'a' or 'A'.
+func hexCharacters(x uint32, ten uint64) uint64 {
 	v := uint64(x)
 	v = (v | v<<16) & 0x0000ffff_0000ffff
 	v = (v | v<<8) & 0x00ff_00ff_00ff_00ff
@@ -22,22 +22,22 @@ func hexx8(x uint32, ten uint64) uint64 {
 	return v + '0'*eachByte + letters*(ten-'0'-10)
 }
 
-func encodeHexKairos(dst *[hexLenKairos]byte, u uint128) {
-	binary.BigEndian.PutUint64(dst[:], hexx8(uint32(u.hi>>12), 'A'))
-	binary.BigEndian.PutUint64(dst[3:], hexx8(uint32(u.hi), 'A'))
-	binary.BigEndian.PutUint64(dst[11:], hexx8(uint32(u.lo>>32), 'A'))
-	binary.BigEndian.PutUint64(dst[19:], hexx8(uint32(u.lo), 'A'))
+func putHexKairos(dst *[hexLenKairos]byte, u uint128) {
+	binary.BigEndian.PutUint64(dst[:], hexCharacters(uint32(u.hi>>12), 'A'))
+	binary.BigEndian.PutUint64(dst[3:], hexCharacters(uint32(u.hi), 'A'))
+	binary.BigEndian.PutUint64(dst[11:], hexCharacters(uint32(u.lo>>32), 'A'))
+	binary.BigEndian.PutUint64(dst[19:], hexCharacters(uint32(u.lo), 'A'))
 }
 
 func encodeUUID(dst *[uuidLen]byte, src *[16]byte) {
 	be := binary.BigEndian
-	second, third := hexx8(be.Uint32(src[4:]), 'a'), hexx8(be.Uint32(src[8:]), 'a')
-	be.PutUint64(dst[:], hexx8(be.Uint32(src[:]), 'a'))
+	second, third := hexCharacters(be.Uint32(src[4:]), 'a'), hexCharacters(be.Uint32(src[8:]), 'a')
+	be.PutUint64(dst[:], hexCharacters(be.Uint32(src[:]), 'a'))
 	be.PutUint32(dst[9:], uint32(second>>32))
 	be.PutUint32(dst[14:], uint32(second))
 	be.PutUint32(dst[19:], uint32(third>>32))
 	be.PutUint32(dst[24:], uint32(third))
-	be.PutUint64(dst[28:], hexx8(be.Uint32(src[12:]), 'a'))
+	be.PutUint64(dst[28:], hexCharacters(be.Uint32(src[12:]), 'a'))
 	dst[8], dst[13], dst[18], dst[23] = '-', '-', '-', '-'
 }
 
@@ -88,7 +88,8 @@ func parseUUIDFor(typ, s string) (u UUID, err error) {
 		}
 		return UUID{}, explainUUID(typ, s, 0, 32)
 	case uuidLen + 2:
-		if start = 1; s[0] != '{' {
+		start = 1
+		if s[0] != '{' {
 			return UUID{}, characterError(typ, s, 0, "'{'")
 		}
 		if s[uuidLen+1] != '}' {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 // A form is one text form of one type, with a plain description of it from
@@ -81,12 +82,29 @@ func (f form) slowFormat(u uint128) string {
 	}
 	text, n, digit := make([]byte, f.width), u.big(), new(big.Int)
 	for i := f.width - 1; i >= 0; i-- {
-		if text[i] = '-'; !f.isDash(i) {
-			n.DivMod(n, big.NewInt(int64(len(f.digits))), digit)
-			text[i] = f.digits[digit.Int64()]
+		if f.isDash(i) {
+			text[i] = '-'
+			continue
 		}
+		n.DivMod(n, big.NewInt(int64(len(f.digits))), digit)
+		text[i] = f.digits[digit.Int64()]
 	}
 	return string(text)
+}
+
+// slowDigit returns the value of a character, or -1. Only Base58 minds case.
+func (f form) slowDigit(c byte) int {
+	if f.digits == bitcoin || c >= utf8.RuneSelf {
+		return strings.IndexByte(f.digits, c)
+	}
+	upper := strings.ToUpper(string(c))
+	switch {
+	case f.digits == base32 && upper == "O":
+		return 0
+	case f.digits == base32 && (upper == "I" || upper == "L"):
+		return 1
+	}
+	return strings.Index(strings.ToUpper(f.digits), upper)
 }
 
 // slowParse returns the value of text of the right length, or else the cause
@@ -97,14 +115,7 @@ func (f form) slowParse(s string) (u uint128, position int, cause error) {
 		if f.isDash(i) && c == '-' {
 			continue
 		}
-		digit := strings.IndexByte(f.digits, c)
-		if digit < 0 && f.digits != bitcoin && c >= 'A' && c <= 'z' && c|0x20 >= 'a' && c|0x20 <= 'z' {
-			if digit = strings.IndexByte(f.digits, c^0x20); f.digits == base32 {
-				if alias, ok := map[byte]int{'o': 0, 'i': 1, 'l': 1}[c|0x20]; ok {
-					digit = alias
-				}
-			}
-		}
+		digit := f.slowDigit(c)
 		if digit < 0 || f.isDash(i) {
 			return u, i + 1, ErrCharacter
 		}
@@ -204,14 +215,15 @@ func TestBase58LimbsAreExact(t *testing.T) {
 		for _, u := range []uint128{{0, both}, {x << 11, both}} {
 			var got, want [base58Len128]byte
 			putBase58(got[:], Kairos{u})
-			if putBase58Generic(want[:], Kairos{u}); got != want {
+			putBase58Generic(want[:], Kairos{u})
+			if got != want {
 				t.Fatalf("%x is %s, want %s", u, got, want)
 			}
 		}
 	}
 }
 
-func TestDecimalThirdsAreExact(t *testing.T) {
+func TestDecimalTriplesAreExact(t *testing.T) {
 	for x := int64(1e9 - 1); x > 0; x -= 1 + (1e9-x)>>14 {
 		n := 9e18 - 1e18*(x%9) + x*1e9 + x
 		if n > 0 && ID(n).String() != strconv.FormatInt(n, 10) {
@@ -285,7 +297,8 @@ func TestParseErrors(t *testing.T) {
 		{errOf(ParseUUID(uuid[:32])), ErrCharacter, "'-' at position 9 is not hexadecimal"},
 		{errOf(ParseUUID(uuid + " ")), ErrLength, "length is 37"},
 	} {
-		if wantError(t, c.err, c.cause); !strings.Contains(c.err.Error(), c.message) {
+		wantError(t, c.err, c.cause)
+		if !strings.Contains(c.err.Error(), c.message) {
 			t.Errorf("error is %q, want %q in it", c.err, c.message)
 		}
 	}
@@ -294,7 +307,8 @@ func TestParseErrors(t *testing.T) {
 func TestErrorsDoNotAliasInput(t *testing.T) {
 	input := []byte("12x")
 	err := new(ID).UnmarshalText(input)
-	if clear(input); !strings.Contains(err.Error(), strconv.Quote("12x")) {
+	clear(input)
+	if !strings.Contains(err.Error(), strconv.Quote("12x")) {
 		t.Errorf("reusing the buffer changed the error to %q", err)
 	}
 }
