@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"github.com/atomicgen/atomicgen"
-	"github.com/atomicgen/atomicgen/internal/storeurl"
 	"github.com/atomicgen/atomicgen/internal/testenv"
+	"github.com/atomicgen/atomicgen/store/storeurl"
 	"github.com/atomicgen/atomicgen/worker"
 )
 

@@ -5,9 +5,6 @@ import (
 
 	"github.com/atomicgen/atomicgen"
 	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/anyid"
-	"github.com/atomicgen/atomicgen/counter"
-	"github.com/atomicgen/atomicgen/store/pgstore"
-	"github.com/atomicgen/atomicgen/store/redisstore"
 )
 
 func (n *newRun) counters(ctx context.Context) error {
@@ -23,13 +20,8 @@ func (n *newRun) counters(ctx context.Context) error {
 		return err
 	}
 	defer p.Close()
-	var source counter.Source
-	switch store := p.Store.(type) {
-	case *pgstore.Store:
-		source = store.Counter(n.name)
-	case *redisstore.Store:
-		source = store.Counter(n.name)
-	default:
+	source, err := p.Counter(n.name)
+	if err != nil {
 		return needs
 	}
 	// An allocator would fetch ahead, and so leave a gap after every run.

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/atomicgen/atomicgen"
-	"github.com/atomicgen/atomicgen/internal/storeurl"
 	"github.com/atomicgen/atomicgen/store/filestore"
+	"github.com/atomicgen/atomicgen/store/storeurl"
 	"github.com/atomicgen/atomicgen/worker"
 	"github.com/spf13/cobra"
 )
@@ -43,14 +46,14 @@ type place struct {
 
 // open opens the store that was named, or else this machine's own.
 func (f *storeFlags) open(ctx context.Context, l atomicgen.Layout) (place, error) {
-	url := f.url
+	rawURL := f.url
 	if !f.cmd.Flags().Changed("store") {
-		url = os.Getenv(storeVariable)
+		rawURL = os.Getenv(storeVariable)
 	}
 	p := place{namespace: f.namespace, layout: l}
 	var err error
 	if f.given() {
-		if p.Opened, err = storeurl.Open(ctx, url); errors.Is(err, storeurl.ErrBadURL) {
+		if p.Opened, err = storeurl.Open(ctx, rawURL); errors.Is(err, storeurl.ErrBadURL) {
 			err = usageError{err}
 		}
 		return p, err
@@ -61,12 +64,18 @@ func (f *storeFlags) open(ctx context.Context, l atomicgen.Layout) (place, error
 	}
 	dir, err := filestore.DefaultDir()
 	if err == nil {
-		p.Opened, err = storeurl.OpenDir(dir)
+		p.Opened, err = storeurl.Open(ctx, fileURL(dir))
 	}
 	if err != nil {
 		return p, fmt.Errorf("%w\nGive another place with --store file:///DIR, or a fixed --worker", err)
 	}
 	return p, nil
+}
+
+// fileURL names the file store in an absolute directory.
+func fileURL(dir string) string {
+	u := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(dir), "/")}
+	return u.String()
 }
 
 // canonical maps layouts that make the same IDs to one, so that they share

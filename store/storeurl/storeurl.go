@@ -1,5 +1,9 @@
-// Package storeurl opens the store that a URL names, for the command. Nothing
-// that it returns or lets a driver log shows a password.
+// Package storeurl opens the store that a URL names, as the command does with
+// --store and ATOMICGEN_STORE. docs/stores.md lists the URLs. No name or error
+// that it returns shows a password.
+//
+// It links every store's driver. A program that needs one store is smaller if
+// it imports that store's own package.
 package storeurl
 
 import (
@@ -9,9 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/redis/go-redis/v9"
-	"github.com/atomicgen/atomicgen/store/redisstore"
+	"github.com/atomicgen/atomicgen/counter"
+	"github.com/atomicgen/atomicgen/internal/await"
 	"github.com/atomicgen/atomicgen/worker"
 )
 
@@ -27,16 +30,11 @@ const (
 
 // Opened is a store and the connection behind it.
 type Opened struct {
+	// Store is what worker.Acquire takes.
 	Store worker.Store
 	// Name is the URL without credentials, and with only the parameters that
 	// say where the data is.
 	Name string
-
-	// Postgres is set for a PostgreSQL store.
-	Postgres *pgxpool.Pool
-	// Redis is set for a Redis store, with the options that the URL asks for.
-	Redis        redis.UniversalClient
-	RedisOptions []redisstore.Option
 
 	close func() error
 }
@@ -66,11 +64,22 @@ func Open(ctx context.Context, rawURL string) (*Opened, error) {
 	opened, err := open(ctx, u)
 	if errors.Is(err, ErrBadURL) {
 		return nil, err
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("connect to %s: %w", name, err)
 	}
 	opened.Name = name
 	return opened, nil
+}
+
+// Counter returns the named counter. If the store has no counters, the error
+// matches [errors.ErrUnsupported].
+func (o *Opened) Counter(name string) (counter.Source, error) {
+	store, ok := o.Store.(interface{ Counter(string) counter.Source })
+	if !ok {
+		return nil, fmt.Errorf("%s has no counters: %w", o.Name, errors.ErrUnsupported)
+	}
+	return store.Counter(name), nil
 }
 
 // Close releases the connection. It stops waiting after a second, because a
@@ -79,14 +88,13 @@ func (o *Opened) Close() error {
 	if o.close == nil {
 		return nil
 	}
-	done := make(chan error, 1)
-	go func() { done <- o.close() }()
-	select {
-	case err := <-done:
-		return err
-	case <-time.After(closeTimeout):
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+	err := await.OrAbandon(ctx, o.close)
+	if ctx.Err() != nil {
 		return nil
 	}
+	return err
 }
 
 // checked returns o if ping succeeds in time, and otherwise closes it.
@@ -94,15 +102,7 @@ func (o *Opened) checked(ctx context.Context, timeout time.Duration, ping func(c
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	// go-redis honours a deadline in mid-read, but not a cancellation.
-	done := make(chan error, 1)
-	go func() { done <- ping(ctx) }()
-	var err error
-	select {
-	case err = <-done:
-	case <-ctx.Done():
-		err = ctx.Err()
-	}
-	if err != nil {
+	if err := await.OrAbandon(ctx, func() error { return ping(ctx) }); err != nil {
 		_ = o.Close()
 		return nil, err
 	}

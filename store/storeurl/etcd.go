@@ -5,7 +5,6 @@ package storeurl
 import (
 	"cmp"
 	"context"
-	"io"
 	"time"
 
 	"github.com/atomicgen/atomicgen/store/etcdstore"
@@ -13,11 +12,7 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
-	"google.golang.org/grpc/grpclog"
 )
-
-// gRPC's logger is global, and may only be set before its first use.
-func init() { grpclog.SetLoggerV2(grpclog.NewLoggerV2(io.Discard, io.Discard, io.Discard)) }
 
 func openEtcd(ctx context.Context, u *serverURL) (*Opened, error) {
 	config, err := etcdConfig(u)
@@ -26,9 +21,10 @@ func openEtcd(ctx context.Context, u *serverURL) (*Opened, error) {
 	}
 	prefix := etcdstore.DefaultPrefix
 	if u.query.Has("prefix") {
-		if prefix = u.query.Get("prefix"); prefix == "" {
-			return nil, badURL("prefix is empty")
-		}
+		prefix = u.query.Get("prefix")
+	}
+	if prefix == "" {
+		return nil, badURL("prefix is empty")
 	}
 
 	// The client keeps its context for life, so ctx may end it only for now.
@@ -36,7 +32,8 @@ func openEtcd(ctx context.Context, u *serverURL) (*Opened, error) {
 	config.Context = life
 	detach := context.AfterFunc(ctx, end)
 	client, err := clientv3.New(config)
-	if detach(); err != nil {
+	detach()
+	if err != nil {
 		end()
 		return nil, cmp.Or(ctx.Err(), err)
 	}

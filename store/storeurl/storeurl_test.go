@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -69,10 +68,12 @@ func TestFile(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "a b@c")
 	name := "file:///" + strings.TrimPrefix(filepath.ToSlash(filepath.Dir(dir)), "/") + "/a%20b@c"
 	mustOpen(t, name, name)
-	opened, err := OpenDir(dir)
-	testenv.Check(t, err)
-	if values, err := opened.Store.List(t.Context(), "n"); err != nil || len(values) != 1 || opened.Name != name {
-		t.Errorf("OpenDir gave %s, holding %q, %v", opened.Name, values, err)
+	opened := mustOpen(t, name+"/../a%20b@c/", name)
+	if _, err := os.Stat(dir); err != nil {
+		t.Error(err)
+	}
+	if _, err := opened.Counter("c"); !errors.Is(err, errors.ErrUnsupported) {
+		t.Errorf("Counter: %v", err)
 	}
 }
 
@@ -83,7 +84,7 @@ func TestBadURLs(t *testing.T) {
 	cancel()
 	addr := testenv.FreeAddr(t)
 	cases := map[string]string{
-		"": "must start", "host=x password=hunter": "must start", "mysql://u:hunter@ADDR": "must start",
+		"": "must start", "host=x password=hunter": "must start", "oracle://u:hunter@ADDR": "must start",
 		"u:hunter@ADDR": "must start", "hunter://ADDR": "must start",
 		"file": "absolute", "file://": "absolute", "file://dir": "absolute", "file://u:hunter@/dir": "absolute",
 		"file://dir?password=hunter": "no parameters", "file://%zz": "%25",
@@ -145,21 +146,8 @@ func TestName(t *testing.T) {
 	}
 }
 
-// It runs in a child, whose standard error shows whether a driver has logged.
 func TestUnreachable(t *testing.T) {
 	t.Parallel()
-	const childVariable = "STOREURL_TEST_CHILD"
-	if os.Getenv(childVariable) == "" {
-		self, err := os.Executable()
-		testenv.Check(t, err)
-		cmd := exec.Command(self, "-test.run=^TestUnreachable$", "-test.timeout=1m")
-		var stderr strings.Builder
-		cmd.Env, cmd.Stderr = append(os.Environ(), childVariable+"=1", "GRPC_GO_LOG_SEVERITY_LEVEL=info"), &stderr
-		if out, err := cmd.Output(); err != nil || stderr.Len() > 0 {
-			t.Errorf("%v\n%s\nstandard error: %s", err, out, &stderr)
-		}
-		return
-	}
 	listener, err := net.Listen("tcp", testenv.FreeAddr(t)) // it never accepts
 	testenv.Check(t, err)
 	defer listener.Close()

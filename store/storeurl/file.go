@@ -8,19 +8,6 @@ import (
 	"github.com/atomicgen/atomicgen/store/filestore"
 )
 
-// OpenDir opens the file store in dir.
-func OpenDir(dir string) (*Opened, error) {
-	store, err := filestore.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	if dir, err = filepath.Abs(dir); err != nil {
-		return nil, err
-	}
-	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(dir), "/")}
-	return &Opened{Store: store, Name: name.String()}, nil
-}
-
 // openFile opens what follows "file://".
 func openFile(rest string) (*Opened, error) {
 	if strings.ContainsAny(rest, "?#") {
@@ -37,5 +24,10 @@ func openFile(rest string) (*Opened, error) {
 	if !strings.HasPrefix(rest, "/") || !filepath.IsAbs(dir) {
 		return nil, badURL("file:// needs an absolute path and no host, as in file:///var/lib/atomicgen")
 	}
-	return OpenDir(dir)
+	store, err := filestore.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Clean(dir)), "/")}
+	return &Opened{Store: store, Name: name.String()}, nil
 }

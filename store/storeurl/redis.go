@@ -20,13 +20,6 @@ var redisParameters = strings.Fields(`
 	pool_fifo pool_size pool_timeout min_idle_conns max_idle_conns max_active_conns
 	conn_max_idle_time conn_max_lifetime idle_timeout max_conn_age`)
 
-type silentLogger struct{}
-
-func (silentLogger) Printf(context.Context, string, ...any) {}
-
-// go-redis's logger is global, and setting it later would race with its use.
-func init() { redis.SetLogger(silentLogger{}) }
-
 func openRedis(ctx context.Context, u *serverURL) (*Opened, error) {
 	if err := u.allow(redisParameters...); err != nil {
 		return nil, err
@@ -57,11 +50,11 @@ func openRedis(ctx context.Context, u *serverURL) (*Opened, error) {
 	if err != nil {
 		return nil, err
 	}
-	opened := &Opened{Redis: client, close: client.Close}
+	var options []redisstore.Option
 	if acceptLoss {
-		opened.RedisOptions = []redisstore.Option{redisstore.AcceptDataLoss()}
+		options = append(options, redisstore.AcceptDataLoss())
 	}
-	opened.Store = redisstore.New(client, opened.RedisOptions...)
+	opened := &Opened{Store: redisstore.New(client, options...), close: client.Close}
 	return opened.checked(ctx, timeout, func(ctx context.Context) error { return pingRedis(ctx, client) })
 }
 

@@ -33,7 +33,8 @@ func (u *serverURL) takeTLS(secureScheme string) (*tls.Config, error) {
 		if err != nil {
 			return nil, err
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, badURL("the ca file holds no PEM certificate")
 		}
 	}

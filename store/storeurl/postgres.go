@@ -36,7 +36,7 @@ func openPostgres(ctx context.Context, u *serverURL) (*Opened, error) {
 	if err != nil {
 		return nil, err
 	}
-	opened := &Opened{Store: pgstore.New(pool), Postgres: pool, close: func() error {
+	opened := &Opened{Store: pgstore.New(pool), close: func() error {
 		pool.Close()
 		return nil
 	}}
