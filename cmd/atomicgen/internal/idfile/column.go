@@ -21,6 +21,8 @@ var (
 	longID      = regexp.MustCompile(`^[0-9][0-9A-Za-z-]{14,}$`)
 )
 
+func isDelimiter(r rune) bool { return r == '\t' || r == '|' || r == ';' || r == ',' }
+
 // split returns a record's cells, uncleaned. Database clients quote nothing, so
 // a record that is not CSV is split at every delimiter, and comes with the error.
 func (r *reader) split(record string, delimiter rune) (cells []string, err error) {
@@ -44,7 +46,7 @@ func (r *reader) split(record string, delimiter rune) (cells []string, err error
 // it. If there are several, it returns the most ID-like with the error.
 func (r *reader) onlyCell(line string) (string, error) {
 	whole := Clean(line)
-	at := strings.IndexAny(whole, delimiters)
+	at := strings.IndexFunc(whole, isDelimiter)
 	if at < 0 || anyid.IsRounded(whole) { // as in 6,77E+17
 		return whole, nil
 	}

@@ -54,9 +54,9 @@ func Read(input io.Reader, o Options, yield func(Item) error) error {
 		return err
 	}
 	number, _ := strconv.Atoi(o.Column) // 0 for a name
-	r := &reader{Options: o, yield: yield, lines: bufio.NewScanner(text), csvInput: bufio.NewReader(nil), index: number - 1}
-	r.lines.Buffer(make([]byte, 64<<10), maxLine+len("\r\n"))
-	r.lines.Split(scanLines)
+	r := &reader{Options: o, yield: yield, blocks: bufio.NewScanner(text), csvInput: bufio.NewReader(nil), index: number - 1}
+	r.blocks.Buffer(make([]byte, 64<<10), maxLine+len("\r\n"))
+	r.blocks.Split(scanBlocks)
 	r.csv = csv.NewReader(r.csvInput)
 	for r.nextLine() {
 		start := r.number
@@ -64,11 +64,11 @@ func Read(input io.Reader, o Options, yield func(Item) error) error {
 			return fmt.Errorf("line %d: %w", start, err)
 		}
 	}
-	if errors.Is(r.lines.Err(), bufio.ErrTooLong) {
+	if errors.Is(r.blocks.Err(), bufio.ErrTooLong) {
 		return fmt.Errorf("line %d: %w", r.number, errLongLine)
 	}
-	if r.lines.Err() != nil {
-		return r.lines.Err()
+	if r.blocks.Err() != nil {
+		return r.blocks.Err()
 	}
 	return r.finish()
 }
@@ -76,7 +76,8 @@ func Read(input io.Reader, o Options, yield func(Item) error) error {
 type reader struct {
 	Options
 	yield    func(Item) error
-	lines    *bufio.Scanner
+	blocks   *bufio.Scanner
+	block    string // lines that are still to be read
 	line     string // the latest, and its number
 	number   int64
 	csv      *csv.Reader
@@ -104,19 +105,19 @@ var (
 )
 
 func (r *reader) nextLine() bool {
-	found := r.lines.Scan() && r.lines.Err() == nil
-	r.line = strings.TrimPrefix(r.lines.Text(), "\ufeff") // joined files have a byte order mark at each seam
 	r.number++
-	return found
+	if r.block == "" {
+		if !r.blocks.Scan() || r.blocks.Err() != nil {
+			return false
+		}
+		r.block = strings.ReplaceAll(strings.ReplaceAll(r.blocks.Text(), "\r\n", "\n"), "\r", "\n")
+	}
+	r.line, r.block, _ = strings.Cut(r.block, "\n")
+	r.line = strings.TrimPrefix(r.line, "\ufeff") // joined files have a byte order mark at each seam
+	return true
 }
 
 func (r *reader) readLine(line string) error {
-	if r.Column == "" && !strings.HasPrefix(line, "|") {
-		if v, err := r.Parser.Parse(Clean(line)); err == nil { // nearly every line of a large file
-			r.started = true
-			return r.yield(Item{Line: r.number, Value: v})
-		}
-	}
 	if r.Column == "" || r.delimiter != 0 {
 		return r.readRow(line)
 	}

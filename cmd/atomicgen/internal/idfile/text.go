@@ -32,18 +32,16 @@ func asUTF8(input io.Reader) (io.Reader, error) {
 	return r, nil
 }
 
-// scanLines is bufio.ScanLines, for which a CR alone also ends a line.
-func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	for i, c := range data {
-		switch {
-		case c > '\r':
-		case c == '\r' && i+1 < len(data) && data[i+1] == '\n':
-			return i + 2, data[:i], nil
-		case c == '\r' && i+1 < len(data), c == '\n':
-			return i + 1, data[:i], nil
-		}
+// scanBlocks is a bufio.SplitFunc for as many whole lines as have arrived.
+func scanBlocks(data []byte, atEOF bool) (advance int, block []byte, err error) {
+	end := len(data)
+	if !atEOF { // a last CR may be half of a CRLF
+		end = bytes.LastIndexAny(bytes.TrimSuffix(data, []byte("\r")), "\r\n") + 1
 	}
-	return bufio.ScanLines(data, atEOF)
+	if end == 0 {
+		return 0, nil, nil
+	}
+	return end, data[:end], nil
 }
 
 func isPadding(r rune) bool {
@@ -54,7 +52,7 @@ func isPadding(r rune) bool {
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 func isBlank(line string) bool {
-	return !strings.ContainsFunc(line, func(r rune) bool { return !isPadding(r) && !strings.ContainsRune(delimiters+`"`, r) })
+	return !strings.ContainsFunc(line, func(r rune) bool { return !isPadding(r) && !isDelimiter(r) && r != '"' })
 }
 
 // quotes include the marks that make a spreadsheet keep a number as text.
