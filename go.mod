@@ -4,6 +4,7 @@ go 1.26.0
 
 require (
 	github.com/beevik/ntp v1.4.3
+	github.com/go-sql-driver/mysql v1.9.0
 	github.com/gofrs/flock v0.8.1
 	github.com/jackc/pgx/v5 v5.9.2
 	github.com/klauspost/cpuid/v2 v2.2.8
@@ -20,6 +21,7 @@ require (
 )
 
 require (
+	filippo.io/edwards25519 v1.1.1 // indirect
 	github.com/beorn7/perks v1.0.1 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
 	github.com/coreos/go-semver v0.3.0 // indirect

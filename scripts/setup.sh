@@ -27,6 +27,8 @@ programs=(
 	"etcd-server usr/bin/etcd"
 	"redis-server usr/bin/redis-server"
 	"mariadb-server-core usr/sbin/mariadbd"
+	"mariadb-server-core usr/bin/mariadb-install-db"
+	"mariadb-client-core usr/bin/my_print_defaults"
 	"spin usr/bin/spin"
 	"chrony usr/sbin/chronyd"
 	"prometheus usr/bin/promtool"
@@ -69,8 +71,11 @@ for entry in "${programs[@]}"; do
 		exit 1
 	fi
 	wrapper=$TOOLS/bin/${program##*/}
-	printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$@"\n' \
-		"$root/usr/lib/$arch:$root/lib/$arch" "$program" >"$wrapper.new"
+	# MariaDB's installer looks for its files under /usr unless it is told.
+	flags=
+	[[ $program != */mariadb-install-db ]] || flags=" --basedir='${program%/bin/*}'"
+	printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$@"%s\n' \
+		"$root/usr/lib/$arch:$root/lib/$arch" "$program" "$flags" >"$wrapper.new"
 	chmod 755 "$wrapper.new"
 	mv "$wrapper.new" "$wrapper"
 done

@@ -1,0 +1,66 @@
+package testenv
+
+import (
+	"context"
+	"database/sql"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+)
+
+// MySQL is a MariaDB server, or Oracle's if ATOMICGEN_MYSQLD is the path of its
+// mysqld. The user "test" may do anything, and the database "test" is empty.
+type MySQL struct{ *Server }
+
+// URL returns the store URL.
+func (m MySQL) URL() string { return "mysql://test:" + Password + "@" + m.Addr + "/test" }
+
+// DSN returns the driver's name for the same.
+func (m MySQL) DSN() string { return "test:" + Password + "@tcp(" + m.Addr + ")/test" }
+
+// OpenMySQL returns a pool that lasts until the test ends, and logs nothing.
+func OpenMySQL(t testing.TB, dsn string) *sql.DB {
+	t.Helper()
+	config, err := mysql.ParseDSN(dsn)
+	Check(t, err)
+	config.Logger = &mysql.NopLogger{}
+	connector, err := mysql.NewConnector(config)
+	Check(t, err)
+	db := sql.OpenDB(connector)
+	t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+// StartMySQL starts a new server with the flags.
+func StartMySQL(t testing.TB, flags ...string) MySQL {
+	t.Helper()
+	m := MySQL{newServer(t)}
+	// Servers that share a temporary directory remove each other's files.
+	common := []string{"--no-defaults", "--datadir=" + m.path("data"), "--tmpdir=" + m.Dir}
+	var install []string
+	if mysqld := os.Getenv("ATOMICGEN_MYSQLD"); mysqld != "" {
+		install = append(append([]string{mysqld}, common...), "--initialize-insecure")
+		m.command = append(append([]string{mysqld}, common...), "--mysqlx=OFF")
+	} else {
+		common = append(common, "--innodb-log-file-size=4M", "--skip-name-resolve")
+		install = append(append([]string{Tool(t, "mariadb-install-db")}, common...), "--skip-test-db")
+		m.command = append([]string{Tool(t, "mariadbd")}, common...)
+	}
+	if out, err := unprivileged(m.Dir, install...).CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", install[0], err, out)
+	}
+	m.command = append(m.command, "--bind-address=127.0.0.1", "--port="+m.Port(), "--socket="+m.path("socket"),
+		"--init-file="+m.writeFile("init.sql", "SET sql_log_bin = 0;\nCREATE DATABASE IF NOT EXISTS test;\n"+
+			"CREATE USER IF NOT EXISTS test IDENTIFIED BY '"+Password+"';\nGRANT ALL ON *.* TO test WITH GRANT OPTION;\n"))
+	m.command = append(m.command, flags...)
+	db := OpenMySQL(t, m.DSN())
+	m.ready = func() error {
+		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+		defer cancel()
+		return db.PingContext(ctx)
+	}
+	m.Start()
+	return m
+}

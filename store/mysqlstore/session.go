@@ -1,0 +1,132 @@
+package mysqlstore
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/atomicgen/atomicgen/internal/await"
+)
+
+// Match these with [errors.Is].
+var (
+	// ErrReadOnly reports a write to a replica, or in a read-only session.
+	ErrReadOnly = errors.New("the server or the session is read-only; connect to the primary")
+	// ErrNoTable reports a table that is missing and that the user may not
+	// create. The package documentation has the DDL.
+	ErrNoTable = errors.New("the table is missing and cannot be created")
+)
+
+// The server's error numbers.
+const (
+	recordChanged       = 1020
+	duplicateKey        = 1062
+	tableAccessDenied   = 1142
+	noSuchTable         = 1146
+	deadlock            = 1213
+	readOnlyOption      = 1290
+	readOnlyTransaction = 1792
+	readOnlyMode        = 1836
+)
+
+func hasNumber(err error, numbers ...uint16) bool {
+	var refusal *mysql.MySQLError
+	return errors.As(err, &refusal) && slices.Contains(numbers, refusal.Number)
+}
+
+var backoff = await.Backoff{First: time.Millisecond, Longest: 50 * time.Millisecond}
+
+// literal spells bytes in SQL. No character set or sql_mode changes what hex
+// means, and a statement without parameters needs no round trip to prepare it.
+func literal[T string | []byte](b T) string { return fmt.Sprintf("x'%x'", b) }
+
+// A session is a connection on which every statement commits by itself. A
+// transaction would let a frozen client keep a row locked for hours.
+type session struct {
+	*sql.Conn
+	readOnly bool
+}
+
+// inSession lends use a connection of the pool, and puts back its settings.
+func (s *Store) inSession(ctx context.Context, use func(session) error) error {
+	conn, err := s.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+
+	// Under autocommit=0 or completion_type=CHAIN, its last user may have left a
+	// transaction open. Ending it is what BEGIN would do too.
+	if _, err := conn.ExecContext(ctx, `COMMIT AND NO CHAIN NO RELEASE`); err != nil {
+		return err
+	}
+	var autocommit bool
+	var readOnly string
+	if err := conn.QueryRowContext(ctx, `SELECT @@autocommit, @@read_only`).Scan(&autocommit, &readOnly); err != nil {
+		return err
+	}
+	if !autocommit {
+		defer func() {
+			if _, err := conn.ExecContext(ctx, `SET autocommit = 0`); err != nil {
+				discard(conn)
+			}
+		}()
+		if _, err := conn.ExecContext(ctx, `SET autocommit = 1`); err != nil {
+			return err
+		}
+	}
+	return use(session{conn, isOn(readOnly)})
+}
+
+// isOn reads a switch, which servers spell as a number or as a word.
+func isOn(setting string) bool { return setting != "0" && setting != "OFF" }
+
+// discard closes a connection, where Close would return it to the pool.
+func discard(conn *sql.Conn) { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }
+
+// write runs change, again if it had to create the table or the server undid a
+// statement in favour of another client's.
+func (s *Store) write(ctx context.Context, t table, change func(session) error) error {
+	return s.inSession(ctx, func(c session) error {
+		// A replica takes an administrator's writes, and keeps them to itself.
+		err := ErrReadOnly
+		if !c.readOnly {
+			err = backoff.Retry(ctx, func() (again bool, err error) {
+				err = change(c)
+				if hasNumber(err, noSuchTable) {
+					err = t.create(ctx, c)
+					return err == nil, err
+				}
+				return hasNumber(err, deadlock, recordChanged), err
+			})
+		}
+		if hasNumber(err, readOnlyOption, readOnlyTransaction, readOnlyMode) {
+			err = fmt.Errorf("%w: %w", ErrReadOnly, err)
+		}
+		if errors.Is(err, ErrReadOnly) {
+			discard(c.Conn) // after a failover, a new connection may reach the primary
+		}
+		return err
+	})
+}
+
+// A table is created when a write first misses it.
+type table struct{ name, columns string }
+
+func (t table) create(ctx context.Context, c session) error {
+	_, err := c.ExecContext(ctx, `CREATE TABLE IF NOT EXISTS `+t.name+` (`+t.columns+`) ENGINE = InnoDB`)
+	if hasNumber(err, tableAccessDenied) {
+		return fmt.Errorf("%w: %w; have an administrator create %s with the DDL in "+
+			"`go doc github.com/atomicgen/atomicgen/store/mysqlstore`", ErrNoTable, err, t.name)
+	}
+	if err != nil {
+		return fmt.Errorf("create table %s: %w", t.name, err)
+	}
+	return nil
+}

@@ -1,0 +1,128 @@
+package mysqlstore
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/worker"
+)
+
+// A Store is a [worker.Store] in a MySQL table. It is safe for concurrent use.
+type Store struct{ db *sql.DB }
+
+var _ worker.Store = (*Store)(nil)
+
+// Binary columns compare as bytes, where text would ignore case and trailing
+// spaces. Every write raises revision, so a row that matched has also changed,
+// and it does not matter which of the two the driver counts.
+var records = table{"atomicgen_records", `
+	namespace  VARBINARY(200) NOT NULL,
+	record_key VARBINARY(32) NOT NULL,
+	value      BLOB NOT NULL,
+	revision   BIGINT NOT NULL DEFAULT 1,
+	PRIMARY KEY (namespace, record_key)
+`}
+
+// New returns a store on db, which stays the caller's to close. It does no I/O.
+func New(db *sql.DB) *Store { return &Store{db} }
+
+// List implements [worker.Store]. It only reads: a missing table has no records.
+func (s *Store) List(ctx context.Context, namespace string) (map[string][]byte, error) {
+	values := map[string][]byte{}
+	err := s.inSession(ctx, func(c session) error {
+		rows, err := c.QueryContext(ctx, `SELECT record_key, value FROM atomicgen_records WHERE namespace = `+literal(namespace))
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		for rows.Next() {
+			var key, value string
+			if err := rows.Scan(&key, &value); err != nil {
+				return err
+			}
+			values[key] = []byte(value)
+		}
+		return rows.Err()
+	})
+	if err != nil && !hasNumber(err, noSuchTable) {
+		return nil, fmt.Errorf("mysqlstore: list %q: %w", namespace, err)
+	}
+	return values, nil
+}
+
+// Swap implements [worker.Store].
+func (s *Store) Swap(ctx context.Context, namespace, key string, prev, next []byte) (current []byte, err error) {
+	// Outside strict mode, the server would cut these short and report success.
+	if len(namespace) > 200 || len(key) > 32 || len(next) > math.MaxUint16 {
+		return nil, fmt.Errorf("mysqlstore: %w: the namespace, key or value is too long for its column", atomicgen.ErrArgument)
+	}
+	err = s.write(ctx, records, func(c session) (err error) {
+		current, err = row{c, literal(namespace), literal(key)}.swap(ctx, prev, next)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("mysqlstore: swap %s in %q: %w", key, namespace, err)
+	}
+	return current, nil
+}
+
+// A row is one record, named by SQL literals.
+type row struct {
+	session        session
+	namespace, key string
+}
+
+func (r row) where() string { return ` WHERE namespace = ` + r.namespace + ` AND record_key = ` + r.key }
+
+func (r row) swap(ctx context.Context, prev, next []byte) ([]byte, error) {
+	for {
+		if won, err := r.replace(ctx, prev, next); won || err != nil {
+			return next, err
+		}
+		current, err := r.read(ctx)
+		switch {
+		case err != nil:
+			return nil, err
+		case same(current, next):
+			// An earlier try got through. InnoDB shows a commit before it is on
+			// disk, so write it again, which waits for that.
+			prev = next
+		case !same(current, prev):
+			return current, nil
+		}
+	}
+}
+
+func same(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
+
+func (r row) replace(ctx context.Context, prev, next []byte) (won bool, err error) {
+	statement := `INSERT INTO atomicgen_records (namespace, record_key, value) VALUES (` + r.namespace + `, ` + r.key + `, ` + literal(next) + `)`
+	if prev != nil {
+		statement = `UPDATE atomicgen_records SET value = ` + literal(next) + `, revision = revision + 1` + r.where() + ` AND value = ` + literal(prev)
+	}
+	result, err := r.session.ExecContext(ctx, statement)
+	if hasNumber(err, duplicateKey) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	changed, err := result.RowsAffected()
+	return changed == 1, err
+}
+
+// read returns nil for a missing row. Its lock makes it see the latest commit,
+// and nothing uncommitted, at every isolation level.
+func (r row) read(ctx context.Context) ([]byte, error) {
+	var value string
+	err := r.session.QueryRowContext(ctx, `SELECT value FROM atomicgen_records`+r.where()+` FOR UPDATE`).Scan(&value)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	return []byte(value), err
+}
