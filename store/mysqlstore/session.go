@@ -30,6 +30,7 @@ const (
 	tableAccessDenied   = 1142
 	noSuchTable         = 1146
 	deadlock            = 1213
+	privilegeNeeded     = 1227
 	readOnlyOption      = 1290
 	readOnlyTransaction = 1792
 	readOnlyMode        = 1836

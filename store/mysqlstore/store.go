@@ -77,7 +77,9 @@ type row struct {
 	namespace, key string
 }
 
-func (r row) where() string { return ` WHERE namespace = ` + r.namespace + ` AND record_key = ` + r.key }
+func (r row) where() string {
+	return ` WHERE namespace = ` + r.namespace + ` AND record_key = ` + r.key
+}
 
 func (r row) swap(ctx context.Context, prev, next []byte) ([]byte, error) {
 	for {
