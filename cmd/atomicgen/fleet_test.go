@@ -156,13 +156,14 @@ func (f *fleet) processFaults(ownURL, url string) (a, d *member) {
 }
 
 // serverFaults adds the faults of a store across a network.
-func (f *fleet) serverFaults(url string, server *testenv.Server) {
+func (f *fleet) serverFaults(url string, server *testenv.Server) (a, d *member) {
 	proxy := testenv.StartProxy(f, server.Addr)
-	a, d := f.processFaults(strings.Replace(url, server.Addr, proxy.Addr, 1), url)
+	a, d = f.processFaults(strings.Replace(url, server.Addr, proxy.Addr, 1), url)
 	f.outage("connection cut, from its repair", proxy.Cut, proxy.Restore, a)
 	f.outage("packets lost, from their return", proxy.Blackhole, proxy.Restore, a)
 	f.outage("store killed, from its restart", server.Kill, server.Start, a, d)
 	f.crowd(url)
+	return a, d
 }
 
 // crowd has 200 goroutines start together.
@@ -210,6 +211,15 @@ func TestFleet(t *testing.T) {
 		"redis": func(f *fleet) {
 			server := testenv.StartRedis(f, "--requirepass", testenv.Password)
 			f.serverFaults(server.URL(), server.Server)
+		},
+		"mysql": func(f *fleet) {
+			server := testenv.StartMySQL(f)
+			f.serverFaults(server.URL(), server.Server)
+		},
+		"kubernetes": func(f *fleet) {
+			cluster := testenv.StartKubernetes(f)
+			a, d := f.serverFaults(cluster.URL(), cluster.Server)
+			f.outage("its etcd killed, from its restart", cluster.Etcd.Members[0].Kill, cluster.Etcd.Start, a, d)
 		},
 		"etcd": func(f *fleet) {
 			etcd := testenv.StartEtcd(f, 1)

@@ -11,7 +11,7 @@ func (n *newRun) counters(ctx context.Context) error {
 	if err := n.refuse("--kind counter", "worker", "layout", "namespace", "ttl", "wait"); err != nil {
 		return err
 	}
-	needs := usagef("--kind counter needs --name, and a postgres:// or redis:// --store")
+	needs := usagef("--kind counter needs --name, and a postgres://, mysql:// or redis:// --store")
 	if n.name == "" || !n.store.given() {
 		return needs
 	}

@@ -135,9 +135,9 @@ func (s *Store) get(ctx context.Context, name string) (*object, error) {
 	return lease, err
 }
 
-// Check reports each request of the store's that the server would refuse, as for
-// a missing permission, Kubernetes namespace or quota. Its writes are dry runs.
-func (s *Store) Check(ctx context.Context) error {
+// CheckAccess reports each request of the store's that the server would refuse, as
+// for a missing permission, Kubernetes namespace or quota. Its writes are dry runs.
+func (s *Store) CheckAccess(ctx context.Context) error {
 	const namespace, dryRun = "check", "?dryRun=All"
 	name := leaseName(namespace, "dry-run")
 	lease := newLease(name).with(namespace, []byte("dry run"))

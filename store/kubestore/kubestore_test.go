@@ -188,9 +188,9 @@ func (c cluster) account(t *testing.T, name string, verbs []string) string {
 }
 
 func (c cluster) missingPermission(t *testing.T) {
-	testenv.Check(t, inPod(t, c.AccountDir).Check(t.Context()))
+	testenv.Check(t, inPod(t, c.AccountDir).CheckAccess(t.Context()))
 	if all := c.Must("GET", leases, ""); bytes.Contains(all, []byte("dry-run")) {
-		t.Error("Check wrote a Lease")
+		t.Error("CheckAccess wrote a Lease")
 	}
 	verbs := []string{"get", "list", "create", "update"}
 	for i, verb := range verbs {
@@ -202,7 +202,7 @@ func (c cluster) missingPermission(t *testing.T) {
 			return nil
 		}
 		// A new Role takes a moment to apply.
-		testenv.Eventually(t, func() error { return namesOnlyTheVerb(store.Check(t.Context())) })
+		testenv.Eventually(t, func() error { return namesOnlyTheVerb(store.CheckAccess(t.Context())) })
 
 		_, err := store.List(t.Context(), verb)
 		if err == nil {
@@ -218,7 +218,7 @@ func (c cluster) missingPermission(t *testing.T) {
 func (c cluster) missingNamespace(t *testing.T) {
 	store := inPod(t, c.accountWith(t, "token", testenv.Password+"\n"), kubestore.WithKubeNamespace("absent"))
 	_, err := store.Swap(t.Context(), "ns", "k", nil, []byte("a"))
-	for _, err := range []error{err, store.Check(t.Context())} {
+	for _, err := range []error{err, store.CheckAccess(t.Context())} {
 		if !strings.Contains(fmt.Sprint(err), `namespaces "absent" not found`) {
 			t.Errorf("got %v", err)
 		}

@@ -7,6 +7,7 @@
 package storeurl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,8 +54,12 @@ func Open(ctx context.Context, rawURL string) (*Opened, error) {
 		open = openPostgres
 	case "redis", "rediss":
 		open = openRedis
+	case "mysql", "mysqls":
+		open = openMySQL
+	case "kubernetes":
+		open = openKubernetes
 	default:
-		return nil, badURL("it must start with file://, etcd://, etcds://, postgres://, postgresql://, redis:// or rediss://")
+		return nil, badURL("it must start with file://, etcd://, etcds://, postgres://, postgresql://, redis://, rediss://, mysql://, mysqls:// or kubernetes://")
 	}
 	u, err := parseServerURL(scheme, rest)
 	if err != nil {
@@ -68,7 +73,7 @@ func Open(ctx context.Context, rawURL string) (*Opened, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connect to %s: %w", name, err)
 	}
-	opened.Name = name
+	opened.Name = cmp.Or(opened.Name, name)
 	return opened, nil
 }
 

@@ -79,6 +79,7 @@ func TestFile(t *testing.T) {
 
 func TestBadURLs(t *testing.T) {
 	t.Chdir(t.TempDir())
+	t.Setenv("KUBERNETES_SERVICE_HOST", "")
 	// With its context over, a URL that is wrongly accepted still dials nothing.
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -104,8 +105,17 @@ func TestBadURLs(t *testing.T) {
 		"redis://ADDR,ADDR": "cluster=true", "redis://ADDR/1?cluster=true": "database 0",
 		"redis://ADDR?cluster=true&addr=:1": "each host", "redis://:hunter@ADDR/x": "database",
 		"redis://ADDR?pool_size=-1": "negative", "redis://:hunter@ADDR?max_redirects=1": "max_redirects",
+
+		"mysql://ADDR/db": "a user", "mysql://u:hunter@ADDR": "a database", "mysql://u@ADDR,ADDR/db": "one host",
+		"mysql://u@ADDR/db?ca=x": "mysqls://", "mysql://u@ADDR/db?dial_timeout=5": "positive",
+
+		"kubernetes://ADDR": "only a namespace", "kubernetes://u:hunter@shop": "only a namespace", "kubernetes://shop/x": "only a namespace",
+		"kubernetes://shop?token=hunter": "unknown parameter", "kubernetes://shop?ca=x": "need server",
+		"kubernetes://?server=https://ADDR": "needs a namespace", "kubernetes://Shop?server=https://ADDR": "a-z",
+		"kubernetes://shop?server=ADDR": "https://HOST", "kubernetes://shop?server=https://u:hunter%40ADDR": "https://HOST",
+		"kubernetes://shop?server=http://ADDR&token_file=x": "server=https://", "kubernetes://shop?server=https://ADDR&token_file=hunter": "read the token",
 	}
-	for _, scheme := range []string{"etcd", "etcds", "postgres", "postgresql", "redis", "rediss"} {
+	for _, scheme := range []string{"etcd", "etcds", "postgres", "postgresql", "redis", "rediss", "mysql", "mysqls"} {
 		for rest, want := range map[string]string{
 			"": "no host", "/": "no host", "u:hunter@": "no host", ":54321": "each host", "ADDR,": "each host",
 			"u:hunter": "each host", "u:654321": "port", "[hunter]:1": "IPv6",

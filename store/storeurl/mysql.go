@@ -1,0 +1,61 @@
+package storeurl
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/atomicgen/atomicgen/store/mysqlstore"
+)
+
+// mysqlConnections keeps a burst of calls from using up max_connections.
+const mysqlConnections = 4
+
+func openMySQL(ctx context.Context, u *serverURL) (*Opened, error) {
+	config, err := mysqlConfig(u)
+	if err != nil {
+		return nil, err
+	}
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, err
+	}
+	db := sql.OpenDB(connector)
+	db.SetMaxOpenConns(mysqlConnections)
+	db.SetMaxIdleConns(mysqlConnections)
+	// A fleet's holders then keep one connection each, and not their peak.
+	db.SetConnMaxIdleTime(time.Minute)
+	opened := &Opened{Store: mysqlstore.New(db), close: db.Close}
+	return opened.checked(ctx, config.Timeout, db.PingContext)
+}
+
+func mysqlConfig(u *serverURL) (config *mysql.Config, err error) {
+	if err := u.allow("ca", "cert", "key", "dial_timeout"); err != nil {
+		return nil, err
+	}
+	config = mysql.NewConfig()
+	config.DBName = strings.TrimPrefix(u.path, "/")
+	switch {
+	case len(u.hosts) == 0:
+		return nil, badURL("it names no host")
+	case len(u.hosts) > 1:
+		return nil, badURL("MySQL takes one host, the primary")
+	case u.user.Username() == "" || config.DBName == "":
+		return nil, badURL("MySQL needs a user and a database, as in mysql://USER@HOST/DATABASE")
+	}
+	config.Net, config.Addr = "tcp", u.hosts[0].addr("3306")
+	config.User = u.user.Username()
+	config.Passwd, _ = u.user.Password()
+	config.Logger = &mysql.NopLogger{} // every failure is also returned
+	config.Timeout = connectTimeout
+	if u.query.Has("dial_timeout") {
+		config.Timeout, err = time.ParseDuration(u.query.Get("dial_timeout"))
+		if err != nil || config.Timeout <= 0 {
+			return nil, badURL("dial_timeout must be a positive duration, such as 10s")
+		}
+	}
+	config.TLS, err = u.takeTLS("mysqls")
+	return config, err
+}
