@@ -23,6 +23,8 @@ var (
 	ErrNoAnswer = errors.New("drift: no NTP server gave a valid reply")
 	// ErrRefused reports a server's kiss-of-death: a request to slow down or stop.
 	ErrRefused = errors.New("drift: the server refuses queries")
+	// ErrServerUnsynchronised reports a server that answers, but has no good time to give.
+	ErrServerUnsynchronised = errors.New("drift: the server's own clock is not synchronised")
 	// ErrUnsynchronised reports that no time daemon is steering the kernel's clock.
 	ErrUnsynchronised = errors.New("drift: the kernel's clock is not synchronised")
 )

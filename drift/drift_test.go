@@ -41,6 +41,23 @@ func TestRealChrony(t *testing.T) {
 	}
 }
 
+func TestUnsynchronisedServerHasNotRefused(t *testing.T) {
+	for name, start := range map[string]func(*testing.T) string{
+		"chronyd": func(t *testing.T) string { return testenv.StartUnsynchronisedChrony(t).Addr },
+		"INIT":    func(t *testing.T) string { return testenv.StartNTP(t, 0, kiss("INIT")).Addr },
+		"leap alarm": func(t *testing.T) string {
+			return testenv.StartNTP(t, 0, func(r []byte) []byte { r[0] |= 3 << 6; return r }).Addr
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := check(t, patient, WithServers(start(t)))
+			if r.State != Unknown || !errors.Is(r.Err, ErrServerUnsynchronised) || errors.Is(r.Err, ErrRefused) {
+				t.Errorf("the report is %+v", r)
+			}
+		})
+	}
+}
+
 func TestOffsets(t *testing.T) {
 	const s, year = time.Second, 365 * 24 * time.Hour
 	for _, c := range []struct {

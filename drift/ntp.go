@@ -63,15 +63,19 @@ func (s *server) query(ctx context.Context, timeout time.Duration) Sample {
 }
 
 func (s *server) validate(reply *ntp.Response) error {
-	if !reply.IsKissOfDeath() {
-		s.period = max(s.period-1, 0)
-		return reply.Validate()
-	}
-	switch reply.KissCode {
-	case "DENY", "RSTR":
+	const unsynchronisedStratum = 16
+	switch code := reply.KissCode; {
+	case code == "DENY", code == "RSTR":
 		s.stopped = true
-	case "RATE":
+	case code == "RATE":
 		s.period = min(max(2*s.period, 2), maxPeriod)
+	case !reply.IsKissOfDeath(), code == "", code == "INIT", code == "STEP":
+		// Without the time, chronyd and ntpd also reply in the shape of a kiss-of-death.
+		s.period = max(s.period-1, 0)
+		if reply.IsKissOfDeath() || reply.Leap == ntp.LeapNotInSync || reply.Stratum >= unsynchronisedStratum {
+			return ErrServerUnsynchronised
+		}
+		return reply.Validate()
 	}
 	return fmt.Errorf("%w: kiss-of-death %q", ErrRefused, reply.KissCode)
 }

@@ -15,17 +15,28 @@ import (
 // and its lack of root's rights, keep it from touching the clock.
 func StartChrony(t testing.TB) *Server {
 	t.Helper()
+	return startChrony(t, "local stratum 8", (*ntp.Response).Validate)
+}
+
+// StartUnsynchronisedChrony starts such a chronyd with no source of time.
+func StartUnsynchronisedChrony(t testing.TB) *Server {
+	t.Helper()
+	return startChrony(t, "", func(*ntp.Response) error { return nil })
+}
+
+func startChrony(t testing.TB, source string, ready func(*ntp.Response) error) *Server {
+	t.Helper()
 	chronyd := Tool(t, "chronyd")
 	s := newServer(t)
-	conf := fmt.Sprintf("port %s\nbindaddress 127.0.0.1\nallow 127.0.0.1\nlocal stratum 8\ncmdport 0\nbindcmdaddress /\npidfile %s\n",
-		s.Port(), s.path("pid"))
+	conf := fmt.Sprintf("port %s\nbindaddress 127.0.0.1\nallow 127.0.0.1\n%s\ncmdport 0\nbindcmdaddress /\npidfile %s\n",
+		s.Port(), source, s.path("pid"))
 	s.command = []string{chronyd, "-x", "-U", "-d", "-4", "-u", "nobody", "-f", s.writeFile("chrony.conf", conf)}
 	s.ready = func() error {
 		reply, err := ntp.QueryWithOptions(s.Addr, ntp.QueryOptions{Timeout: 200 * time.Millisecond})
 		if err != nil {
 			return err
 		}
-		return reply.Validate()
+		return ready(reply)
 	}
 	s.Start()
 	return s
