@@ -13,17 +13,28 @@ import (
 	"github.com/atomicgen/atomicgen"
 )
 
+// kubeRandom matches one of the characters from which Kubernetes makes up names.
+const kubeRandom = `[bcdfghjklmnpqrstvwxz24-9]`
+
 var (
-	// numbered matches "web-3" and "web03", but not a hexadecimal container ID.
+	// numbered matches "web-3" and "web03".
 	numbered = regexp.MustCompile(`(?:^|[-_])[a-z]*([0-9]+)$`)
-	// generated matches the five random characters that end the name of a
-	// Kubernetes Deployment's pod. A last digit there is no ordinal.
-	generated = regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz][bcdfghjklmnpqrstvwxz24-9]{4}$`)
+	// generated matches random names, in which the last digits are no ordinal.
+	generated = regexp.MustCompile(strings.Join([]string{
+		`-[bcdfghjklmnpqrstvwxz]` + kubeRandom + `{4}$`,      // any pod whose random ending starts with a letter
+		`-` + kubeRandom + `{6,10}-` + kubeRandom + `{5}$`,   // a Deployment's pod
+		`^.{58}` + kubeRandom + `{5}$`,                       // a pod whose name was cut to 63 characters
+		`^(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-)?[0-9a-f]{12}$`, // a Docker container, or a UUID
+	}, "|"))
+	// maybeGenerated matches a DaemonSet's or a Job's pod whose random ending is
+	// all digits. As an ordinal it would be at least 22,222.
+	maybeGenerated = regexp.MustCompile(`-` + kubeRandom + `{5}$`)
 )
 
 // FromHostname derives a worker ID from a name such as [os.Hostname] returns:
 // the number that ends its first label, as a StatefulSet's pods have, or else a
-// hash of the name. A number too large for the layout is an error.
+// hash of the name. A number too large for the layout is an error, but the random
+// digits that can end the name of another pod or of a container are hashed.
 //
 // Two hosts can get the same ID: among 1,024, the odds for hashed names are 4%
 // at 10 hosts and even at 38. Pass it to [WithPreferred] to make it safe.
@@ -36,17 +47,17 @@ func FromHostname(l atomicgen.Layout, name string) (int, error) {
 		return 0, err
 	}
 	label, _, _ := strings.Cut(name, ".")
-	match := numbered.FindStringSubmatch(label)
-	if match == nil || generated.MatchString(label) {
-		sum := sha256.Sum256([]byte(name))
-		return lowBits(l, sum[:8]), nil
+	if match := numbered.FindStringSubmatch(label); match != nil && !generated.MatchString(label) {
+		if worker, err := strconv.Atoi(match[1]); err == nil && worker <= l.MaxWorker() {
+			return worker, nil
+		}
+		if !maybeGenerated.MatchString(label) {
+			return 0, errorf(atomicgen.ErrWorkerRange,
+				"the number that ends hostname %.64q does not fit layout %s (0 to %d)", name, l, l.MaxWorker())
+		}
 	}
-	worker, err := strconv.Atoi(match[1])
-	if err != nil || worker > l.MaxWorker() {
-		return 0, errorf(atomicgen.ErrWorkerRange,
-			"the number that ends hostname %.64q does not fit layout %s (0 to %d)", name, l, l.MaxWorker())
-	}
-	return worker, nil
+	sum := sha256.Sum256([]byte(name))
+	return lowBits(l, sum[:8]), nil
 }
 
 // FromIP derives a worker ID from the low bits of an IPv4 or IPv6 address.

@@ -1,8 +1,12 @@
 package worker
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"math/rand/v2"
 	"net"
 	"net/netip"
+	"strings"
 	"testing"
 
 	"github.com/atomicgen/atomicgen"
@@ -18,11 +22,42 @@ func TestFromHostname(t *testing.T) {
 			t.Errorf("%s is worker %d, %v; want %d", name, got, err, want)
 		}
 	}
-	for _, name := range []string{"orders-1024", "orders-99999999999999999999"} {
+	for _, name := range []string{"orders-1024", "orders-10000", "web2048", "orders-99999999999999999999"} {
 		wantError(t, errOf(FromHostname(atomicgen.Snowflake, name)), atomicgen.ErrWorkerRange)
 	}
 	wantError(t, errOf(FromHostname(atomicgen.Snowflake, "")), atomicgen.ErrArgument)
 	wantError(t, errOf(FromHostname(atomicgen.Layout{}, "a")), atomicgen.ErrLayout)
+}
+
+func TestGeneratedHostnamesHash(t *testing.T) {
+	random := func(alphabet string, length int) string {
+		text := make([]byte, length)
+		for i := range text {
+			text[i] = alphabet[rand.IntN(len(alphabet))]
+		}
+		return string(text)
+	}
+	names := []string{"api-7d9f8b6c5-79748", "fluentd-79748", "123456789012", "abcdefabcd12", "0e3f9a52-1c7b-4d6e-8f20-123456789012"}
+	for range 2000 {
+		ending := random("bx2456789", 5) // far more digits than real ones have
+		names = append(names, "api-"+random("bcdf456789", 10)+"-"+ending, fmt.Sprint("backup-", 29_000_000+rand.IntN(1e6), "-", ending),
+			strings.Repeat("a", 55)+"-57"+ending, random("af0123456789", 12))
+	}
+	for _, name := range names {
+		sum := sha256.Sum256([]byte(name))
+		if got, err := FromHostname(atomicgen.Snowflake, name); got != int(sum[6]&3)<<8|int(sum[7]) || err != nil {
+			t.Fatalf("%s is worker %d, %v; want its hash", name, got, err)
+		}
+	}
+}
+
+// Five digits could be random or an ordinal. Where they fit, the rest of the name decides.
+func TestFiveDigitsInAWideLayout(t *testing.T) {
+	for name, ordinal := range map[string]bool{"node-24567": true, "api-7d9f8b6c5-24567": false} {
+		if got, err := FromHostname(atomicgen.Sonyflake, name); (got == 24567) != ordinal || err != nil {
+			t.Errorf("%s is worker %d, %v", name, got, err)
+		}
+	}
 }
 
 func TestFromIP(t *testing.T) {
