@@ -1,10 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -21,13 +24,16 @@ func (a *app) auditCommand() *cobra.Command {
 		Short: "Check an exported column of IDs",
 		Long: `Check a column of IDs, from a file or standard input. It reports duplicates,
 IDs from the future (often a sign of the wrong --layout), lines that hold no ID,
-and each worker's busiest tick. It exits with 1 on a duplicate or a bad line.`,
+and each worker's busiest tick. It exits with 1 on a duplicate or a bad line.
+
+It keeps every ID in memory, and stops with 1 if they pass --max-memory.`,
 		Example: `  psql -c 'SELECT id FROM orders' | atomicgen audit
   atomicgen audit --layout twitter --column id --json export.csv`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	input, layout, asJSON := addInputFlags(cmd), layoutFlag(cmd), jsonFlag(cmd)
 	limit := cmd.Flags().Uint16("limit", 100, "most findings of each sort to list, or 0 for all")
+	maxMiB := cmd.Flags().Uint64("max-memory", 0, "most `MiB` to use (default: 80% of what the system allows)")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		o, err := input.options(a)
 		if err != nil {
@@ -41,27 +47,17 @@ and each worker's busiest tick. It exits with 1 on a duplicate or a bad line.`,
 			defer file.Close()
 			a.in = file
 		}
-		auditor, meter := audit.New(*layout, time.Now(), int(*limit)), newMeter(a.err)
-		o.Note = func(s string) {
-			meter.clear()
-			a.warnf("%s", s)
-		}
-		err = idfile.Read(a.in, o, func(item idfile.Item) error {
-			auditor.Add(item)
-			meter.step("read")
-			return nil
-		})
-		meter.clear()
+		report, err := a.audit(o, audit.New(*layout, time.Now(), int(*limit)), cmp.Or(*maxMiB, availableMemory()/5*4>>20))
 		if err != nil {
 			return err
 		}
-		meter.count = 0
-		report := auditor.Finish(func() { meter.step("compared") })
-		meter.clear()
 		if *asJSON {
 			_ = json.NewEncoder(a.out).Encode(report)
 		} else {
 			a.printAudit(report)
+		}
+		if report.IDs == 0 {
+			a.warnf("warning: no IDs were read, so nothing was checked")
 		}
 		if report.Duplicates+report.BadLines > 0 {
 			return fmt.Errorf("found %d duplicate(s) and %d bad line(s)", report.Duplicates, report.BadLines)
@@ -69,6 +65,41 @@ and each worker's busiest tick. It exits with 1 on a duplicate or a bad line.`,
 		return nil
 	}
 	return cmd
+}
+
+// audit runs the input through an auditor, within a limit on memory. The
+// runtime's own way to run out is a dump and exit 2, which reads as bad usage.
+func (a *app) audit(o idfile.Options, auditor *audit.Auditor, maxMiB uint64) (audit.Report, error) {
+	defer debug.SetGCPercent(debug.SetGCPercent(20)) // or garbage would double the heap
+	meter := newMeter(a.err)
+	defer meter.clear()
+	step := func(verb string) error {
+		meter.step(verb)
+		if meter.count%(1<<16) == 0 && heapMiB() >= maxMiB {
+			return fmt.Errorf("the audit needs more than its limit of %d MiB of memory: raise --max-memory, or split the IDs by range", maxMiB)
+		}
+		return nil
+	}
+	o.Note = func(s string) {
+		meter.clear()
+		a.warnf("%s", s)
+	}
+	err := idfile.Read(a.in, o, func(item idfile.Item) error {
+		auditor.Add(item)
+		return step("read")
+	})
+	if err != nil {
+		return audit.Report{}, err
+	}
+	meter.clear()
+	meter.count = 0
+	return auditor.Finish(func() error { return step("compared") })
+}
+
+func heapMiB() uint64 {
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return stats.HeapAlloc >> 20
 }
 
 func (a *app) printAudit(r audit.Report) {

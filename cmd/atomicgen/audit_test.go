@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -38,6 +39,14 @@ func TestAuditExitCodes(t *testing.T) {
 		if got := cli(t, input, "audit"); got.code != want || len(got.stderr) > 500 {
 			t.Errorf("%.20q: exit %d, %.500s", input, got.code, got.stderr)
 		}
+	}
+}
+
+func TestAuditStopsAtItsMemoryLimit(t *testing.T) {
+	cmd := command(t, "audit", "--max-memory", "12")
+	cmd.Stdin = io.LimitReader(endlessIDs{}, 64<<20)
+	if got := finish(t, cmd); got.code != 1 || got.stdout != "" || !strings.Contains(got.stderr, "limit of 12 MiB") {
+		t.Errorf("got %.300v", got)
 	}
 }
 

@@ -3,10 +3,13 @@ package main
 import (
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/atomicgen/atomicgen"
 	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/anyid"
+	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/audit"
 	"github.com/spf13/cobra"
 )
 
@@ -61,6 +64,20 @@ func (a *app) printDescription(d description) {
 	}
 }
 
+// otherLayouts names the presets under which an ID was made before a time.
+func otherLayouts(id atomicgen.ID, before time.Time) string {
+	var names []string
+	for _, l := range atomicgen.Presets() {
+		if at := l.Decompose(id).Time; l.Check(id) == nil && at.Before(before) {
+			names = append(names, fmt.Sprintf("%s (%d)", l, at.Year()))
+		}
+	}
+	if len(names) == 0 {
+		return "as under every preset that it fits"
+	}
+	return "but not under " + strings.Join(names, ", ")
+}
+
 func (a *app) inspectCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "inspect [ID...]",
@@ -71,16 +88,26 @@ func (a *app) inspectCommand() *cobra.Command {
 	}
 	input, layout, asJSON := addInputFlags(cmd), layoutFlag(cmd), jsonFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		hinted := map[string]bool{} // a column of such IDs gets each hint once
 		return a.eachID(input, args, func(v anyid.Value) error {
 			d, err := describe(v, *layout)
-			switch {
-			case err != nil:
-			case *asJSON:
+			if err != nil {
+				return err
+			}
+			if *asJSON {
 				_ = json.NewEncoder(a.out).Encode(d)
-			default:
+			} else {
 				a.printDescription(d)
 			}
-			return err
+			futureFrom := time.Now().Add(audit.SkewAllowed)
+			if v.Kind != anyid.Snowflake || d.time.Before(futureFrom) {
+				return nil
+			}
+			if hint := otherLayouts(v.ID, futureFrom); !hinted[hint] {
+				hinted[hint] = true
+				a.warnf("%s is from the future under --layout %s, %s", d.ID, layout, hint)
+			}
+			return nil
 		})
 	}
 	return cmd

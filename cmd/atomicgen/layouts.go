@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"github.com/atomicgen/atomicgen"
 	"github.com/spf13/cobra"
@@ -58,56 +57,4 @@ func (a *app) layoutsCommand() *cobra.Command {
 		return table.Flush()
 	}
 	return cmd
-}
-
-func (a *app) boundsCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "bounds FROM [TO]",
-		Short: "Print the lowest and highest ID of a time range",
-		Long: `Print the lowest and highest ID of a time range, one a line, for use in
-WHERE id BETWEEN low AND high.
-
-A time is RFC 3339, a date, or "now". Both ends are included, and a date stands
-for its whole day in UTC. TO defaults to FROM.`,
-		Example: `  atomicgen bounds 2025-06-01
-  atomicgen bounds --layout discord 2025-06-01T09:00:00+02:00 now`,
-		Args: cobra.RangeArgs(1, 2),
-	}
-	layout, asJSON := layoutFlag(cmd), jsonFlag(cmd)
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		from, _, err := parsePeriod(args[0])
-		if err != nil {
-			return err
-		}
-		_, to, err := parsePeriod(args[len(args)-1])
-		if err != nil {
-			return err
-		}
-		lo, hi, err := layout.Bounds(from, to)
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			a.printf("{\"low\":%q,\"high\":%q}\n", lo, hi)
-		} else {
-			a.printf("%s\n%s\n", lo, hi)
-		}
-		return nil
-	}
-	return cmd
-}
-
-// parsePeriod returns the first and last instant that s stands for.
-func parsePeriod(s string) (first, last time.Time, err error) {
-	if s == "now" {
-		now := time.Now()
-		return now, now, nil
-	}
-	if day, err := time.Parse(time.DateOnly, s); err == nil {
-		return day, day.AddDate(0, 0, 1).Add(-1), nil
-	}
-	if first, err = time.Parse(time.RFC3339, s); err != nil {
-		err = usagef("time %q is not 2025-06-01T12:00:00Z (with a zone), 2025-06-01 or now", s)
-	}
-	return first, first, err
 }

@@ -123,6 +123,11 @@ func TestOutputs(t *testing.T) {
 		{"", "layouts --json js53", `{"name":"js53","spec":"time=41,worker=5,seq=7,tick=1ms,epoch=2023-01-01T00:00:00Z",` +
 			`"workers":32,"ids_per_second":128000,"expiry":"2092-09-06T15:47:35.552Z"}` + "\n"},
 		{"", "new --worker 1 -n 0", ""},
+		{"\\x0000000000401002\n 0x0000000000401003\n\\\\x000000000040100A\n", "convert", "4198402\n4198403\n4198410\n"},
+		{"", `convert \x017f22e279b07cc398c4dc0c0c07398f`, "017f22e2-79b0-7cc3-98c4-dc0c0c07398f\n"},
+		{"", "convert --kind ulid 0x017F22E279B07CC398C4DC0C0C07398F", "01FWHE4YDGFK1SHH6W1G60EECF\n"},
+		{"", `convert --kind kairos \x0000000000000000000000000000003a`, "111111111111111121\n"},
+		{"", "convert --to base32 0x00000000001", "0X00000000001\n"},
 		{"", "convert --to base32 31 00000000000000000000000003A", "000000000000Z\n000000000000000000001T\n"},
 		{"", "convert --from base32 0000000000010", "32\n"},
 		{"", "convert --kind kairos 00000000-0000-0000-0000-00000000003a", "111111111111111121\n"},
@@ -171,12 +176,29 @@ func TestFailures(t *testing.T) {
 		{"bounds tomorrow", 2, "2025-06-01"},
 		{"bounds 2020-01-01", 1, "before the epoch"},
 		{"layouts time=41", 1, "seq"},
+		{`inspect \x0102`, 1, "16 or 32 hex digits"},
+		{`inspect \x8000000000000000`, 1, "63 bits"},
+		{"inspect --kind ulid 0x0000000000401002", 1, "16"},
+		{"inspect --kind kairos 0x017F22E279B07CC398C4DC0C0C07398F", 1, "105 bits"},
 		{"inspect 12x4", 1, "'x' at position 3"},
 		{"inspect 9223372036854775808", 1, "63 bits"},
 		{"inspect --layout js53 9007199254740992", 1, "does not fit"},
 	} {
 		if got := cli(t, "", c.args); got.code != c.code || got.stdout != "" || !strings.Contains(got.stderr, c.message) {
 			t.Errorf("%s: %+v, want exit %d and %q", c.args, got, c.code, c.message)
+		}
+	}
+}
+
+func TestHints(t *testing.T) {
+	for _, c := range []struct{ stdin, args, want string }{
+		{"1427970479175499776\n1427970479175499777\n", "inspect", "from the future under --layout snowflake, but not under twitter (2021)"},
+		{"", "workers", `namespace "snowflake"`},
+		{"", "workers --store file://" + t.TempDir(), "choose another with --namespace"},
+		{" id\n----\n(0 rows)\n", "audit", "warning: no IDs were read"},
+	} {
+		if got := cli(t, c.stdin, c.args); got.code != 0 || strings.Count(got.stderr, c.want) != 1 {
+			t.Errorf("%s: %+v, want %q once", c.args, got, c.want)
 		}
 	}
 }
@@ -202,7 +224,7 @@ func TestClosedPipeIsQuiet(t *testing.T) {
 
 type endlessIDs struct{}
 
-func (endlessIDs) Read(p []byte) (int, error) { return copy(p, "4198402\n"), nil }
+func (endlessIDs) Read(p []byte) (int, error) { return copy(p, strings.Repeat("4198402\n", 512)), nil }
 
 func TestFullDiskIsAnError(t *testing.T) {
 	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)

@@ -18,7 +18,8 @@ import (
 type newRun struct {
 	*app
 	changed      func(flag string) bool
-	count        int64
+	count        int64        // still to print
+	last         atomicgen.ID // of the 64-bit IDs printed
 	kind         *string
 	layout       *atomicgen.Layout
 	format       *anyid.Format
@@ -38,8 +39,9 @@ A 64-bit ID needs a worker ID. With no --worker or --store, one is leased from a
 file store in your state directory, which coordinates this one machine only.
 Machines that must not clash need a shared --store.
 
---worker alone is taken on trust. With a store, a number is leased or the command
-fails, and hostname or ip only names the ID to try first.`,
+--worker alone is leased from that same store, so a second run with it waits for
+the first. With a --store, a number is leased or the command fails, and hostname
+or ip only names the ID to try first.`,
 		Example: `  atomicgen new -n 1000000
   atomicgen new --kind uuid7
   atomicgen new --worker 1 --layout turtle --format base32
@@ -56,9 +58,12 @@ fails, and hostname or ip only names the ID to try first.`,
 	flags.DurationVar(&n.ttl, "ttl", worker.DefaultTTL, "how long a lease lasts without renewal")
 	flags.BoolVar(&n.wait, "wait", false, "wait without limit for a free worker ID or a failing store")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		// A closing terminal may send SIGHUP twice, so it stays caught to the end.
+		ctx, stopHangup := notifyHangup(cmd.Context())
+		defer stopHangup()
+		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		context.AfterFunc(ctx, stop) // a second signal ends the clean-up
+		context.AfterFunc(ctx, stop) // a second interrupt ends the clean-up
 		err := n.run(ctx)
 		if ctx.Err() != nil {
 			return errInterrupted
@@ -137,8 +142,8 @@ const atomicWrite = 4096
 func writeIDs[T any](ctx context.Context, n *newRun, wrap func(T) anyid.Value, fill func([]T) (int, error)) error {
 	const longestLine = 37
 	batch, text := make([]T, 1024), make([]byte, 0, atomicWrite)
-	for left := n.count; left > 0 && ctx.Err() == nil; {
-		filled, fillErr := fill(batch[:min(left, int64(len(batch)))])
+	for n.count > 0 && ctx.Err() == nil {
+		filled, fillErr := fill(batch[:min(n.count, int64(len(batch)))])
 		for i, id := range batch[:filled] {
 			text = append(wrap(id).Append(text, *n.format), '\n')
 			if len(text) > atomicWrite-longestLine || i == filled-1 {
@@ -148,10 +153,10 @@ func writeIDs[T any](ctx context.Context, n *newRun, wrap func(T) anyid.Value, f
 				text = text[:0]
 			}
 		}
+		n.count -= int64(filled)
 		if fillErr != nil {
 			return fillErr
 		}
-		left -= int64(filled)
 	}
 	return ctx.Err()
 }

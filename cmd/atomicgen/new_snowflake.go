@@ -64,19 +64,6 @@ func (n *newRun) snowflakes(ctx context.Context) error {
 	return n.leased(ctx, opts)
 }
 
-func (n *newRun) fixed(ctx context.Context, id int) error {
-	if err := n.refuse("a fixed --worker with no --store", "ttl", "namespace", "wait"); err != nil {
-		return err
-	}
-	// The run before this one may have used the current tick.
-	g, err := atomicgen.New(*n.layout, id, atomicgen.WithFloor(time.Now()))
-	if err != nil {
-		return usageIfArgument(err)
-	}
-	defer g.Close()
-	return printIDs(ctx, n, anyid.OfID, g.Fill)
-}
-
 func (n *newRun) leased(ctx context.Context, opts []worker.Option) error {
 	p, err := n.store.open(ctx, *n.layout)
 	if err != nil {
@@ -86,27 +73,45 @@ func (n *newRun) leased(ctx context.Context, opts []worker.Option) error {
 	if n.wait {
 		opts = append(opts, worker.WithWait())
 	}
-	warnings := slog.New(slog.NewTextHandler(n.err, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	lease, err := worker.Acquire(ctx, p.Store, p.layout, append(opts, worker.WithNamespace(p.namespace), worker.WithLogger(warnings))...)
+	lease, err := worker.Acquire(ctx, p.Store, p.layout, append(opts, worker.WithNamespace(p.namespace), worker.WithLogger(n.logger()))...)
 	if err != nil {
 		return usageIfArgument(err)
 	}
-	defer func() {
-		// Every ID printed is good, so this is no failure.
-		if err := lease.Close(); err != nil {
-			warnings.Warn("the worker ID stays held until its TTL ends", "error", err)
-		}
-	}()
-	return printIDs(ctx, n, anyid.OfID, func(dst []atomicgen.ID) (int, error) {
+	defer n.release(lease)
+	return n.printSnowflakes(ctx, func(dst []atomicgen.ID) (int, error) {
 		filled, err := lease.Fill(dst)
-		if errors.Is(err, worker.ErrLapsed) {
-			if dst[filled], err = n.awaitRecovery(ctx, lease); err == nil {
-				filled++
-			}
+		if !errors.Is(err, worker.ErrLapsed) {
+			return filled, err
 		}
-		// The leased layout may be wider than the one asked for.
-		if filled > 0 && n.layout.Check(dst[filled-1]) != nil {
-			return 0, atomicgen.ErrExpired
+		dst[filled], err = n.awaitRecovery(ctx, lease)
+		if err != nil {
+			return filled, err
+		}
+		return filled + 1, nil
+	})
+}
+
+func (n *newRun) logger() *slog.Logger {
+	return slog.New(slog.NewTextHandler(n.err, &slog.HandlerOptions{Level: slog.LevelWarn}))
+}
+
+// release only warns of a failure, since every ID that was printed is good.
+func (n *newRun) release(lease *worker.Lease) {
+	if err := lease.Close(); err != nil {
+		n.logger().Warn("the worker ID stays held until its TTL ends", "error", err)
+	}
+}
+
+// printSnowflakes stops at the expiry of --layout, which a leased layout with a
+// wider time field would pass.
+func (n *newRun) printSnowflakes(ctx context.Context, fill func([]atomicgen.ID) (int, error)) error {
+	return printIDs(ctx, n, anyid.OfID, func(dst []atomicgen.ID) (int, error) {
+		filled, err := fill(dst)
+		for filled > 0 && n.layout.Check(dst[filled-1]) != nil {
+			filled, err = filled-1, atomicgen.ErrExpired
+		}
+		if filled > 0 {
+			n.last = dst[filled-1]
 		}
 		return filled, err
 	})

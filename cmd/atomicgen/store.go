@@ -46,30 +46,37 @@ type place struct {
 
 // open opens the store that was named, or else this machine's own.
 func (f *storeFlags) open(ctx context.Context, l atomicgen.Layout) (place, error) {
+	if !f.given() {
+		p, err := f.openLocal(ctx, l)
+		if err != nil {
+			err = fmt.Errorf("%w\nGive another place with --store file:///DIR, or a fixed --worker", err)
+		}
+		return p, err
+	}
 	rawURL := f.url
 	if !f.cmd.Flags().Changed("store") {
 		rawURL = os.Getenv(storeVariable)
 	}
-	p := place{namespace: f.namespace, layout: l}
-	var err error
-	if f.given() {
-		if p.Opened, err = storeurl.Open(ctx, rawURL); errors.Is(err, storeurl.ErrBadURL) {
-			err = usageError{err}
-		}
-		return p, err
+	opened, err := storeurl.Open(ctx, rawURL)
+	if errors.Is(err, storeurl.ErrBadURL) {
+		err = usageError{err}
 	}
-	if !f.cmd.Flags().Changed("namespace") {
-		p.layout = canonical(l)
-		p.namespace = p.layout.String()
-	}
+	return place{opened, f.namespace, l}, err
+}
+
+// openLocal opens this machine's store, where each layout has its own namespace
+// unless one is named.
+func (f *storeFlags) openLocal(ctx context.Context, l atomicgen.Layout) (place, error) {
 	dir, err := filestore.DefaultDir()
-	if err == nil {
-		p.Opened, err = storeurl.Open(ctx, fileURL(dir))
-	}
 	if err != nil {
-		return p, fmt.Errorf("%w\nGive another place with --store file:///DIR, or a fixed --worker", err)
+		return place{}, err
 	}
-	return p, nil
+	opened, err := storeurl.Open(ctx, fileURL(dir))
+	if f.cmd.Flags().Changed("namespace") {
+		return place{opened, f.namespace, l}, err
+	}
+	l = canonical(l)
+	return place{opened, l.String(), l}, err
 }
 
 // fileURL names the file store in an absolute directory.

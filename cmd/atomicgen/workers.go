@@ -42,7 +42,11 @@ With no store, it lists this machine's own, where --layout picks the namespace.`
 		defer p.Close()
 		_, records, err := worker.List(ctx, p.Store, p.namespace)
 		if len(records) == 0 && err == nil {
-			a.warnf("namespace %q of %s has no workers", p.namespace, p.Name)
+			choose := "--namespace"
+			if !store.given() {
+				choose = "--layout or --namespace"
+			}
+			a.warnf("namespace %q of %s has no workers. Only that one was read: choose another with %s", p.namespace, p.Name, choose)
 		}
 		table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
 		for i, r := range records {

@@ -1,6 +1,8 @@
 package anyid
 
 import (
+	"cmp"
+	"encoding/hex"
 	"fmt"
 	"regexp"
 	"strings"
@@ -76,7 +78,11 @@ func (p *Parser) parse(s string) (Value, error) {
 	kind := p.Kind
 	if p.From != Default {
 		kind = Snowflake
-	} else if kind == Unknown {
+	}
+	if digits, ok := binaryDigits(s); ok {
+		return parseBinary(kind, s, digits)
+	}
+	if kind == Unknown {
 		kind = kindOf(s)
 	}
 	switch {
@@ -96,6 +102,37 @@ func (p *Parser) parse(s string) (Value, error) {
 		return OfUUID(u), err
 	}
 	return Value{}, fmt.Errorf("%.64q has length %d, which no kind of ID has", s, len(s))
+}
+
+// binaryDigits returns the hex of a binary column, as psql (\x), its COPY (\\x)
+// and mysql (0x) print it. Base32 can start with 0x too, but has other lengths.
+func binaryDigits(s string) (string, bool) {
+	if strings.HasPrefix(s, `\`) {
+		return strings.CutPrefix(strings.TrimLeft(s, `\`), "x")
+	}
+	if len(s) == 2+16 || len(s) == 2+32 {
+		return s[2:], strings.EqualFold(s[:2], "0x")
+	}
+	return "", false
+}
+
+func parseBinary(kind Kind, s, digits string) (Value, error) {
+	raw, err := hex.DecodeString(digits)
+	switch {
+	case err != nil || len(raw) != 8 && len(raw) != 16:
+		return Value{}, fmt.Errorf("%.64q is no binary ID, which has 16 or 32 hex digits", s)
+	case kind == Snowflake, kind == Unknown && len(raw) == 8:
+		var id atomicgen.ID
+		err := id.UnmarshalBinary(raw)
+		return OfID(id), err
+	case kind == Kairos:
+		var k atomicgen.Kairos
+		err := k.UnmarshalBinary(raw)
+		return OfKairos(k), err
+	}
+	v := Value{Kind: cmp.Or(kind, UUID)}
+	err = v.Bytes.UnmarshalBinary(raw)
+	return v, err
 }
 
 // parse64 takes digits alone for decimal, except in a run of Base32 or Base58,

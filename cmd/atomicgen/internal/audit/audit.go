@@ -12,8 +12,8 @@ import (
 	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/idfile"
 )
 
-// skewAllowed is how far past now an ID may be without counting as from the future.
-const skewAllowed = time.Minute
+// SkewAllowed is how far past now an ID may be without counting as from the future.
+const SkewAllowed = time.Minute
 
 // A Report is the outcome, and the output of `audit --json`, whose keys are a
 // promise. The counts are whole; the lists of findings stop at the limit.
@@ -73,7 +73,7 @@ type Auditor struct {
 // New returns an Auditor that lists up to limit findings of each sort, or all if it is 0.
 func New(l atomicgen.Layout, now time.Time, limit int) *Auditor {
 	return &Auditor{
-		layout: l, futureFrom: now.Add(skewAllowed), limit: limit,
+		layout: l, futureFrom: now.Add(SkewAllowed), limit: limit,
 		report: Report{
 			Capacity:     uint64(l.MaxSequence()) + 1,
 			DuplicateIDs: []Finding{}, FutureIDs: []Finding{}, Bad: []BadLine{}, Workers: []Worker{},
@@ -117,11 +117,13 @@ func (a *Auditor) Add(item idfile.Item) {
 	a.ids128[v.Kind].add(v.Bytes)
 }
 
-// Finish compares the IDs, calling step once for each distinct one.
-func (a *Auditor) Finish(step func()) Report {
+// Finish compares the IDs. It calls step for each distinct one, and stops if that fails.
+func (a *Auditor) Finish(step func() error) (Report, error) {
 	workers := map[int]*Worker{}
 	for id, count := range a.ids64.drain() {
-		step()
+		if err := step(); err != nil {
+			return Report{}, err
+		}
 		p := a.layout.Decompose(id)
 		a.judge(anyid.OfID(id), count, p.Time)
 		w := workers[p.Worker]
@@ -136,13 +138,15 @@ func (a *Auditor) Finish(step func()) Report {
 	}
 	for _, kind := range slices.Sorted(maps.Keys(a.ids128)) {
 		for raw, count := range a.ids128[kind].drain() {
-			step()
+			if err := step(); err != nil {
+				return Report{}, err
+			}
 			v := anyid.Value{Kind: kind, Bytes: raw}
 			at, _ := v.Time(a.layout)
 			a.judge(v, count, at)
 		}
 	}
-	return a.report
+	return a.report, nil
 }
 
 // count takes the worker's IDs in order, so each tick's come together.

@@ -19,7 +19,7 @@ func TestAgainstDirectCounting(t *testing.T) {
 	var duplicates, future int64
 	runtime.ReadMemStats(&before)
 
-	a := New(atomicgen.Snowflake, atomicgen.Snowflake.Epoch().Add(2*time.Millisecond-skewAllowed), 3)
+	a := New(atomicgen.Snowflake, atomicgen.Snowflake.Epoch().Add(2*time.Millisecond-SkewAllowed), 3)
 	for range total {
 		id := rand.IntN(values)
 		if seen[id] {
@@ -30,7 +30,7 @@ func TestAgainstDirectCounting(t *testing.T) {
 		seen[id], future = true, future+int64(id>>22/3)
 		a.Add(idfile.Item{Value: anyid.OfID(atomicgen.ID(id))})
 	}
-	r := a.Finish(func() {})
+	r, _ := a.Finish(func() error { return nil })
 
 	if r.IDs != total || r.Duplicates != duplicates || r.Future != future || len(r.DuplicateIDs) != 3 || len(r.Workers) != 1024 {
 		t.Fatalf("%d IDs, %d duplicates, %d future; want %d, %d, %d", r.IDs, r.Duplicates, r.Future, total, duplicates, future)

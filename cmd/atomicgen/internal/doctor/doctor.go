@@ -50,6 +50,9 @@ func (r *Report) Critical() bool { return r.worst == drift.Critical }
 
 // CheckCode reports the active paths and what an ID costs.
 func (r *Report) CheckCode() error {
+	// The first ID starts the check of the CPU counter, whose verdict we want.
+	_ = atomicgen.NewRandomKairos()
+	time.Sleep(20 * time.Millisecond)
 	p := atomicgen.ActivePaths()
 	r.Counter = p.Counter
 	r.Add("clock", drift.Healthy, "%s, because %s", p.Clock, p.Reason)

@@ -98,8 +98,8 @@ var (
 	rule     = regexp.MustCompile("^(?:[-+=|: \u2500-\u257f]*[-=─═]{2}[-+=|: \u2500-\u257f]*|```\\w*)$")
 	footer   = regexp.MustCompile(`^(?:\([0-9]+ rows?( affected)?\)$|[0-9]+ rows? in set|Time: [0-9.]+ ms)`)
 	idHeader = regexp.MustCompile(`(?i)^(\w+_)?(id|uuid|ulid|guid)$`)
-	// brokenID matches one word that starts with a digit, or is long and has digits inside.
-	brokenID         = regexp.MustCompile(`^(?:[-+{]?[0-9]\S*|[{]?(?:[A-Za-z-]*[0-9]){3}[0-9A-Za-z:}-]{5,}|[0-9A-Za-z]{9,}[0-9][A-Za-z][0-9A-Za-z]*)$`)
+	// brokenID matches one word that starts with a digit or \x, or is long and has digits inside.
+	brokenID         = regexp.MustCompile(`^(?:(?:[-+{]?[0-9]|\\+x)\S*|[{]?(?:[A-Za-z-]*[0-9]){3}[0-9A-Za-z:}-]{5,}|[0-9A-Za-z]{9,}[0-9][A-Za-z][0-9A-Za-z]*)$`)
 	nullOrLongNumber = regexp.MustCompile(`(?i)^(null|\\N)$|[0-9]{15}`)
 	date             = regexp.MustCompile(`^[0-9]{4}-[0-9]{2}-[0-9]{2}$`)
 )

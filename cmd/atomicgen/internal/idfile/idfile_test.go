@@ -85,6 +85,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		{"id\tnote\n@\t\"hello\n#\tx\n#\t27\"\n", "id", "its columns"},
 		{" name | id\n al | 7\n(1 row)\n", "", "--column"},
 		{"@ x\n@\n", "", "line 1: \"@ x\" has length"},
+		{"\\xabc\n@\n", "", "line 1: \"\\\\xabc\" is no binary ID"},
 		{"NULL\n@\n", "", "line 1: atomicgen: parse ID"},
 		{"a,id,n\n@,2\n", "id", "its columns"},
 		{"@\nDescription\n", "", "line 2: \"Description\" looks like a word"},

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"os/signal"
 	"syscall"
@@ -12,3 +13,11 @@ import (
 func ignoreSIGPIPE() { signal.Ignore(syscall.SIGPIPE) }
 
 func closedPipe(err error) bool { return errors.Is(err, syscall.EPIPE) }
+
+// notifyHangup ends a context when the terminal goes, except under nohup.
+func notifyHangup(ctx context.Context) (context.Context, context.CancelFunc) {
+	if signal.Ignored(syscall.SIGHUP) {
+		return ctx, func() {}
+	}
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
+}

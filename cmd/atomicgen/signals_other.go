@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"runtime"
 	"syscall"
@@ -15,3 +16,5 @@ func closedPipe(err error) bool {
 	return errors.Is(err, syscall.EPIPE) ||
 		runtime.GOOS == "windows" && (errors.Is(err, brokenPipe) || errors.Is(err, noData))
 }
+
+func notifyHangup(ctx context.Context) (context.Context, context.CancelFunc) { return ctx, func() {} }

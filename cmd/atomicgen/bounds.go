@@ -1,0 +1,93 @@
+package main
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+func (a *app) boundsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "bounds FROM [TO]",
+		Short: "Print the lowest and highest ID of a time range",
+		Long: `Print the lowest and highest ID of a time range, one a line, for use in
+WHERE id BETWEEN low AND high. Both ends are included.
+
+A time is RFC 3339, or as psql, mysql or Go prints it; with no zone it is in UTC.
+A date is its whole day in UTC. An age, such as 90m or 7d, is that long before
+"now". TO defaults to FROM, or to now after an age.`,
+		Example: `  atomicgen bounds 1h
+  atomicgen bounds 2025-06-01
+  atomicgen bounds --layout discord '2025-06-01 09:00:00+02' now`,
+		Args: cobra.RangeArgs(1, 2),
+	}
+	layout, asJSON := layoutFlag(cmd), jsonFlag(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		from, to, err := a.parseRange(args, time.Now())
+		if err != nil {
+			return err
+		}
+		lo, hi, err := layout.Bounds(from, to)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			a.printf("{\"low\":%q,\"high\":%q}\n", lo, hi)
+		} else {
+			a.printf("%s\n%s\n", lo, hi)
+		}
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) parseRange(args []string, now time.Time) (from, to time.Time, err error) {
+	from, to, err = a.parsePeriod(args[0], now)
+	if err == nil && len(args) == 2 {
+		_, to, err = a.parsePeriod(args[1], now)
+	} else if _, isAge := parseAge(args[0]); isAge {
+		to = now
+	}
+	return from, to, err
+}
+
+// timestamp captures a date, a time of day and a zone. After a zone, Go prints
+// its name and perhaps a monotonic reading.
+var timestamp = regexp.MustCompile(`^(\S{10})[T ]([0-9:.,]+) ?(?:(Z|UTC|[-+][0-9:]+)(?: [-+A-Za-z0-9]{3,5})?(?: m=\S+)?)?$`)
+
+// parsePeriod returns the first and last instant that s stands for.
+func (a *app) parsePeriod(s string, now time.Time) (first, last time.Time, err error) {
+	s = strings.TrimSpace(s)
+	if age, isAge := parseAge(s); isAge || s == "now" {
+		return now.Add(-age), now.Add(-age), nil
+	}
+	if day, err := time.Parse(time.DateOnly, s); err == nil {
+		return day, day.AddDate(0, 0, 1).Add(-1), nil
+	}
+	if parts := timestamp.FindStringSubmatch(s); parts != nil {
+		for _, zone := range []string{"Z07:00", "Z07", "Z0700", "UTC", ""} {
+			t, err := time.Parse(time.DateTime+zone, parts[1]+" "+parts[2]+parts[3])
+			if err != nil {
+				continue
+			}
+			if zone == "" {
+				a.warnf("%q has no zone, and was read as UTC; add one such as +02 if it is not", s)
+			}
+			return t, t, nil
+		}
+	}
+	return first, last, usagef("time %q is not like 2025-06-01T12:00:00Z, '2025-06-01 12:00:00+00' (in quotes), 2025-06-01, 1h, 7d or now", s)
+}
+
+// parseAge reads a positive duration, or a number of days.
+func parseAge(s string) (time.Duration, bool) {
+	if days, isDays := strings.CutSuffix(s, "d"); isDays {
+		n, err := strconv.ParseUint(days, 10, 16)
+		return time.Duration(n) * 24 * time.Hour, err == nil && n > 0
+	}
+	age, err := time.ParseDuration(s)
+	return age, err == nil && age > 0
+}
