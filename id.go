@@ -191,9 +191,11 @@ func (id ID) Value() (driver.Value, error) {
 }
 
 // Scan implements [database/sql.Scanner] for an integer or decimal text. For a
-// column that may be NULL, use [database/sql.Null].
+// column that may be NULL, scan into a pointer or a [database/sql.Null].
 func (id *ID) Scan(src any) error {
 	switch v := src.(type) {
+	case ID:
+		return id.Scan(int64(v))
 	case int64:
 		if v < 0 {
 			return rangeError("ID", ID(v).String(), 63)

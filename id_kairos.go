@@ -164,12 +164,18 @@ func (k Kairos) MarshalJSON() ([]byte, error) {
 func (k *Kairos) UnmarshalJSON(data []byte) error { return unmarshalJSON("Kairos", data, k.setText) }
 
 // Value implements [driver.Valuer] with the text, which sorts in order only
-// under a bytewise collation. For a uuid column, pass [Kairos.UUID].
+// under a bytewise collation. For a uuid or binary column, see package column.
 func (k Kairos) Value() (driver.Value, error) { return k.String(), nil }
 
 // Scan implements [database/sql.Scanner] for a text, uuid or binary column. For
-// one that may be NULL, use [database/sql.Null].
-func (k *Kairos) Scan(src any) error { return scan128("Kairos", src, k.setText, k.setUUID) }
+// one that may be NULL, scan into a pointer or a [database/sql.Null].
+func (k *Kairos) Scan(src any) error {
+	if own, ok := src.(Kairos); ok {
+		*k = own
+		return nil
+	}
+	return scan128("Kairos", src, k.setText, k.setUUID)
+}
 
 // LogValue implements [slog.LogValuer] with the text.
 func (k Kairos) LogValue() slog.Value { return slog.StringValue(k.String()) }

@@ -58,6 +58,8 @@ func scan128(typ string, src any, setText func(string) error, setUUID func(UUID)
 			return setUUID(UUID(v))
 		}
 		text = view(v)
+	case UUID:
+		return setUUID(v)
 	case [16]byte:
 		return setUUID(v)
 	default:
@@ -75,7 +77,7 @@ func scan128(typ string, src any, setText func(string) error, setUUID func(UUID)
 
 func typeError(typ string, src any) error {
 	if src == nil {
-		return parseError(typ, "NULL", ErrType, "scan a column that may be NULL into sql.Null[atomicgen."+typ+"]")
+		return parseError(typ, "NULL", ErrType, "scan a column that may be NULL into a pointer or sql.Null[atomicgen."+typ+"]")
 	}
 	return parseError(typ, fmt.Sprintf("%T", src), ErrType, "a value of this type cannot hold one")
 }

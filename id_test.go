@@ -33,6 +33,7 @@ type idType[T any] interface {
 	slog.LogValuer
 	Bytes() []byte
 	Compare(T) int
+	Equal(T) bool
 	IsZero() bool
 	Shard(int) int
 }
@@ -43,6 +44,8 @@ type idPointer[T any] interface {
 	encoding.BinaryUnmarshaler
 	json.Unmarshaler
 	sql.Scanner
+	UnmarshalParam(string) error
+	ScanRedis(string) error
 }
 
 var (
@@ -97,6 +100,10 @@ func checkForms[T idType[T], P idPointer[T]](t *testing.T, v T, text, rawHex str
 		func(p P) error { return p.Scan(text) },
 		func(p P) error { return p.Scan([]byte(text)) },
 		func(p P) error { return p.Scan(must(v.Value())) },
+		func(p P) error { return p.Scan(v) },
+		func(p P) error { return p.UnmarshalParam(text) },
+		func(p P) error { return p.ScanRedis(text) },
+		func(p P) error { return p.ScanRedis(string(raw)) },
 		func(p P) error { *p = v; return json.Unmarshal([]byte("null"), p) },
 	} {
 		var got T
@@ -114,8 +121,8 @@ func checkForms[T idType[T], P idPointer[T]](t *testing.T, v T, text, rawHex str
 		t.Errorf("%T: through sql.Null: %v, %v", v, null, err)
 	}
 	var zero T
-	if v.Compare(zero) != 1 || zero.Compare(v) != -1 || v.Compare(v) != 0 || v.IsZero() || !zero.IsZero() {
-		t.Errorf("%T: Compare or IsZero is wrong", v)
+	if v.Compare(zero) != 1 || zero.Compare(v) != -1 || v.Compare(v) != 0 || v.IsZero() || !zero.IsZero() || !v.Equal(v) || v.Equal(zero) {
+		t.Errorf("%T: Compare, Equal or IsZero is wrong", v)
 	}
 
 	got := v
@@ -130,6 +137,8 @@ func checkForms[T idType[T], P idPointer[T]](t *testing.T, v T, text, rawHex str
 		{p.Scan(nil), ErrType},
 		{p.Scan(1.5), ErrType},
 		{p.Scan(""), ErrLength},
+		{p.UnmarshalParam("!" + text[1:]), ErrCharacter},
+		{p.ScanRedis(""), ErrLength},
 	} {
 		if wantError(t, c.err, c.want); got != v {
 			t.Fatalf("%T: a failure changed the receiver", v)
@@ -203,7 +212,7 @@ func TestIDNumbers(t *testing.T) {
 		t.Errorf("uint64 gave %d, %v", id, err)
 	}
 	for _, err := range []error{
-		id.Scan(int64(-1)), id.Scan(uint64(math.MaxInt64) + 1), id.UnmarshalBinary([]byte("\x80\x00\x00\x00\x00\x00\x00\x00")),
+		id.Scan(int64(-1)), id.Scan(ID(-1)), id.Scan(uint64(math.MaxInt64) + 1), id.UnmarshalBinary([]byte("\x80\x00\x00\x00\x00\x00\x00\x00")),
 		errOf(ID(-1).MarshalText()), errOf(ID(-1).MarshalJSON()), errOf(ID(-1).MarshalBinary()), errOf(ID(-1).Value()),
 	} {
 		wantError(t, err, ErrRange)
@@ -232,6 +241,20 @@ func checkScan[T idType[T], P idPointer[T]](t *testing.T, want T, u UUID) {
 		var got T
 		if err := P(&got).Scan(src); err != nil || got != want {
 			t.Errorf("%T from %v: %v, %v", got, src, got, err)
+		}
+	}
+}
+
+func TestUUIDv5(t *testing.T) {
+	// The example in appendix A.4 of RFC 9562.
+	if got := NewUUIDv5(NamespaceDNS, "www.example.com").String(); got != "2ed6657d-e927-568b-95e1-2665a8aea6a2" {
+		t.Errorf("got %s", got)
+	}
+	for first, namespace := range map[string]UUID{
+		"6ba7b810": NamespaceDNS, "6ba7b811": NamespaceURL, "6ba7b812": NamespaceOID, "6ba7b814": NamespaceX500,
+	} {
+		if want := first + "-9dad-11d1-80b4-00c04fd430c8"; namespace.String() != want {
+			t.Errorf("a namespace is %s, want %s", namespace, want)
 		}
 	}
 }

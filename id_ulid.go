@@ -96,12 +96,19 @@ func (u ULID) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON reads a JSON string, and ignores null.
 func (u *ULID) UnmarshalJSON(data []byte) error { return unmarshalJSON("ULID", data, u.setText) }
 
-// Value implements [driver.Valuer] with the text. For a uuid column, pass [ULID.UUID].
+// Value implements [driver.Valuer] with the text. For a uuid or binary column,
+// see package column.
 func (u ULID) Value() (driver.Value, error) { return u.String(), nil }
 
 // Scan implements [database/sql.Scanner] for a text, uuid or binary column. For
-// one that may be NULL, use [database/sql.Null].
-func (u *ULID) Scan(src any) error { return scan128("ULID", src, u.setText, u.setUUID) }
+// one that may be NULL, scan into a pointer or a [database/sql.Null].
+func (u *ULID) Scan(src any) error {
+	if own, ok := src.(ULID); ok {
+		*u = own
+		return nil
+	}
+	return scan128("ULID", src, u.setText, u.setUUID)
+}
 
 // LogValue implements [slog.LogValuer] with the text.
 func (u ULID) LogValue() slog.Value { return slog.StringValue(u.String()) }

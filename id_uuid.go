@@ -1,6 +1,7 @@
 package atomicgen
 
 import (
+	"crypto/sha1"
 	"database/sql/driver"
 	"fmt"
 	"log/slog"
@@ -20,6 +21,32 @@ func ParseUUID(s string) (u UUID, err error) {
 
 // MustParseUUID is like [ParseUUID], but panics on an error. It is for constants.
 func MustParseUUID(s string) UUID { return mustParse(ParseUUID(s)) }
+
+// The namespaces that RFC 9562 defines for [NewUUIDv5]: for domain names, URLs,
+// ISO object identifiers and X.500 distinguished names.
+var (
+	NamespaceDNS  = standardNamespace(0x10)
+	NamespaceURL  = standardNamespace(0x11)
+	NamespaceOID  = standardNamespace(0x12)
+	NamespaceX500 = standardNamespace(0x14)
+)
+
+// standardNamespace returns 6ba7b8XX-9dad-11d1-80b4-00c04fd430c8.
+func standardNamespace(xx byte) UUID {
+	return UUID{0x6b, 0xa7, 0xb8, xx, 0x9d, 0xad, 0x11, 0xd1, 0x80, 0xb4, 0x00, 0xc0, 0x4f, 0xd4, 0x30, 0xc8}
+}
+
+// NewUUIDv5 returns the version 5 UUID of a name, which is the same everywhere
+// and holds no time. Any UUID can be a namespace. The hash is SHA-1, so whoever
+// chooses both of two names can make their UUIDs equal.
+func NewUUIDv5(namespace UUID, name string) UUID {
+	input := append(make([]byte, 0, 256), namespace[:]...)
+	hash := sha1.Sum(append(input, name...))
+	u := UUID(hash[:16])
+	u[6] = u[6]&0x0f | 5<<4    // the version
+	u[8] = u[8]&0x3f | 0b10<<6 // the variant
+	return u
+}
 
 // Version returns the version field, 0 to 15.
 func (u UUID) Version() int { return int(u[6] >> 4) }
@@ -110,10 +137,11 @@ func (u UUID) MarshalJSON() ([]byte, error) { return closeQuote(u.AppendText(ope
 func (u *UUID) UnmarshalJSON(data []byte) error { return unmarshalJSON("UUID", data, u.setText) }
 
 // Value implements [driver.Valuer] with the text, for a uuid or text column.
+// For a binary column, see package column.
 func (u UUID) Value() (driver.Value, error) { return u.String(), nil }
 
 // Scan implements [database/sql.Scanner] for a text, uuid or binary column. For
-// one that may be NULL, use [database/sql.Null].
+// one that may be NULL, scan into a pointer or a [database/sql.Null].
 func (u *UUID) Scan(src any) error { return scan128("UUID", src, u.setText, u.setUUID) }
 
 // LogValue implements [slog.LogValuer] with the text.
