@@ -1,0 +1,44 @@
+// Package bsontext frames text as a BSON string, so that a type can serve
+// MongoDB's driver without importing it.
+package bsontext
+
+import (
+	"encoding"
+	"encoding/binary"
+	"fmt"
+
+	"github.com/atomicgen/atomicgen"
+)
+
+// A BSON string is its length in 4 bytes, the text and a NUL, which counts.
+const stringType = 0x02
+
+// Marshal is the body of a MarshalBSONValue method.
+func Marshal(v encoding.TextMarshaler) (bsonType byte, data []byte, err error) {
+	text, err := v.MarshalText()
+	if err != nil {
+		return 0, nil, err
+	}
+	data = binary.LittleEndian.AppendUint32(nil, uint32(len(text)+1))
+	return stringType, append(append(data, text...), 0), nil
+}
+
+// Proxy is the body of a ProxyBSON method.
+func Proxy(v encoding.TextMarshaler) (any, error) {
+	text, err := v.MarshalText()
+	return string(text), err
+}
+
+// Unmarshal is the body of an UnmarshalBSON method. Null, which has no bytes,
+// is the zero value, as it is for the driver's own types.
+func Unmarshal[T any](data []byte, dst *T, unmarshalText func([]byte) error) error {
+	if len(data) == 0 {
+		var zero T
+		*dst = zero
+		return nil
+	}
+	if len(data) <= 4 || int(binary.LittleEndian.Uint32(data)) != len(data)-4 {
+		return fmt.Errorf("%w: a %T must be a string in BSON", atomicgen.ErrType, *dst)
+	}
+	return unmarshalText(data[4 : len(data)-1])
+}
