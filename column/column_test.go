@@ -1,0 +1,60 @@
+package column_test
+
+import (
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"reflect"
+	"testing"
+
+	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/column"
+)
+
+// Module integration tests these types against real databases and encoders.
+
+var kairos = atomicgen.MustParseKairos("1TdR6R7ZZmgKrVAjFL")
+
+func Example() {
+	id := column.AsUUID(kairos)
+	inJSON, _ := json.Marshal(id)
+	inSQL, _ := id.Value()
+	fmt.Println(id, string(inJSON), inSQL)
+	// Output: 1TdR6R7ZZmgKrVAjFL "1TdR6R7ZZmgKrVAjFL" 00000005-830e-7800-0123-456789abcdef
+}
+
+func TestValueAndScan(t *testing.T) {
+	for _, c := range []struct {
+		field driver.Valuer
+		value driver.Value
+	}{
+		{column.AsUUID(kairos), kairos.UUID().String()},
+		{column.AsBinary(kairos), kairos.Bytes()},
+	} {
+		if got, err := c.field.Value(); err != nil || !reflect.DeepEqual(got, c.value) {
+			t.Errorf("%T gave %v, %v", c.field, got, err)
+		}
+		if logged := slog.AnyValue(c.field).Resolve(); logged.Kind() != slog.KindString || logged.String() != kairos.String() {
+			t.Errorf("%T is logged as %v", c.field, logged)
+		}
+		for _, src := range []any{c.value, c.field, kairos} {
+			got := reflect.New(reflect.TypeOf(c.field))
+			if err := got.Interface().(sql.Scanner).Scan(src); err != nil || got.Elem().Interface() != c.field {
+				t.Errorf("%T from %T: %v, %v", c.field, src, got, err)
+			}
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	id := column.AsUUID(kairos)
+	if err := id.Scan(nil); !errors.Is(err, atomicgen.ErrType) || id.ID() != kairos {
+		t.Errorf("NULL gave %v, %v", id, err)
+	}
+	if got, err := column.AsBinary(atomicgen.ID(7)).Value(); !errors.Is(err, atomicgen.ErrType) {
+		t.Errorf("a 64-bit ID gave %v, %v", got, err)
+	}
+}
