@@ -11,7 +11,7 @@ import (
 // A block is a range being handed out. Blocks form a list that only the fetcher
 // extends, and none is reused, so a caller holding an old one is harmless.
 type block struct {
-	_ [64]byte
+	_ [64]byte // taken has a cache line to itself
 	// taken counts claims, and runs past size once the block is used up.
 	taken atomic.Int64
 	_     [56]byte
@@ -29,10 +29,11 @@ type Allocator struct {
 	current atomic.Pointer[block]
 	// outcome is that of the latest fetch.
 	outcome atomic.Pointer[outcome]
-	wanted  chan struct{}
-	// turn is held by the first caller in line for a block. Without a line, the
-	// same goroutine can win every block.
-	turn    chan struct{}
+	// fetchWanted wakes the fetcher.
+	fetchWanted chan struct{}
+	// front is held by the first of the callers that wait for a block. Without
+	// this line, the same goroutine could win every block.
+	front   chan struct{}
 	stop    context.CancelFunc
 	fetcher sync.WaitGroup
 }
@@ -50,7 +51,7 @@ func New(ctx context.Context, source Source, opts ...Option) (*Allocator, error)
 	if err != nil {
 		return nil, err
 	}
-	a := &Allocator{wanted: make(chan struct{}, 1), turn: make(chan struct{}, 1)}
+	a := &Allocator{fetchWanted: make(chan struct{}, 1), front: make(chan struct{}, 1)}
 	a.current.Store(f.tail)
 	a.outcome.Store(&outcome{superseded: make(chan struct{})})
 	if err := f.fetch(ctx); err != nil {
@@ -70,7 +71,7 @@ func (a *Allocator) Next() (int64, error) {
 		if n <= b.size && n != b.trigger {
 			return b.before + n, nil
 		}
-		return a.finish(context.Background(), b, n)
+		return a.nextSlow(context.Background(), b, n)
 	})
 }
 
@@ -80,12 +81,12 @@ func (a *Allocator) NextContext(ctx context.Context) (int64, error) {
 		return 0, err
 	}
 	b := a.current.Load()
-	return a.finish(ctx, b, b.taken.Add(1))
+	return a.nextSlow(ctx, b, b.taken.Add(1))
 }
 
-// finish completes claim n of a block.
-func (a *Allocator) finish(ctx context.Context, b *block, n int64) (int64, error) {
-	b, last, err := a.settle(ctx, b, n, 1)
+// nextSlow returns the ID for claim n of a block, in every case.
+func (a *Allocator) nextSlow(ctx context.Context, b *block, n int64) (int64, error) {
+	b, last, err := a.completeClaim(ctx, b, n, 1)
 	if err != nil {
 		return 0, err
 	}
@@ -101,7 +102,7 @@ func (a *Allocator) Fill(ctx context.Context, dst []int64) (filled int, err erro
 	}
 	for filled < len(dst) {
 		b, want := a.current.Load(), int64(len(dst)-filled)
-		b, last, err := a.settle(ctx, b, b.taken.Add(want), want)
+		b, last, err := a.completeClaim(ctx, b, b.taken.Add(want), want)
 		if err != nil {
 			return filled, err
 		}
@@ -113,54 +114,72 @@ func (a *Allocator) Fill(ctx context.Context, dst []int64) (filled int, err erro
 	return filled, nil
 }
 
-// settle takes a claim of want IDs that ends at last. If it missed the block
-// altogether, it claims again in later ones, waiting in line if need be.
-func (a *Allocator) settle(ctx context.Context, b *block, last, want int64) (_ *block, _ int64, err error) {
-	first := false
-	for last-want >= b.size && err == nil {
+// completeClaim follows up a claim of count IDs that ends at last. It returns
+// the block and the end of a claim that holds at least one ID.
+func (a *Allocator) completeClaim(ctx context.Context, b *block, last, count int64) (_ *block, _ int64, err error) {
+	if last-count >= b.size {
+		b, last, err = a.claimAfter(ctx, b, count)
+		if err != nil {
+			return nil, 0, err
+		}
+	}
+	if last-count < b.trigger && b.trigger <= last {
+		a.requestFetch()
+	}
+	return b, last, nil
+}
+
+// claimAfter claims from the blocks that follow b, which is used up. If there
+// are none, it waits in line for one.
+func (a *Allocator) claimAfter(ctx context.Context, b *block, count int64) (*block, int64, error) {
+	atFront := false
+	defer func() {
+		if atFront {
+			<-a.front
+		}
+	}()
+	for {
 		// In this order, a fetch that ends in between is seen either way.
 		latest := a.outcome.Load()
-		switch next := b.next.Load(); {
+		next := b.next.Load()
+		switch {
 		case next != nil:
 			a.current.CompareAndSwap(b, next)
 			b = a.current.Load()
-			last = b.taken.Add(want)
+			if last := b.taken.Add(count); last-count < b.size {
+				return b, last, nil
+			}
 		case latest.err != nil:
-			err = latest.err
-		case !first:
+			return nil, 0, latest.err
+		case !atFront:
 			select {
-			case a.turn <- struct{}{}:
-				first = true
+			case a.front <- struct{}{}:
+				atFront = true
 			case <-ctx.Done():
-				err = ctx.Err()
+				return nil, 0, ctx.Err()
 			}
 		default:
-			a.want()
+			a.requestFetch()
 			select {
 			case <-latest.superseded:
 			case <-ctx.Done():
-				err = ctx.Err()
+				return nil, 0, ctx.Err()
 			}
 		}
 	}
-	if first {
-		<-a.turn
-	}
-	if err == nil && last-want < b.trigger && b.trigger <= last {
-		a.want()
-	}
-	return b, last, err
 }
 
-func (a *Allocator) want() {
+func (a *Allocator) requestFetch() {
 	select {
-	case a.wanted <- struct{}{}:
+	case a.fetchWanted <- struct{}{}:
 	default:
 	}
 }
 
+// publish tells the waiting callers how a fetch ended.
 func (a *Allocator) publish(err error) {
-	close(a.outcome.Swap(&outcome{err, make(chan struct{})}).superseded)
+	previous := a.outcome.Swap(&outcome{err, make(chan struct{})})
+	close(previous.superseded)
 }
 
 // Close stops fetching and drops the IDs in hand, which become a gap. Later

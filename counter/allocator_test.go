@@ -26,7 +26,8 @@ type fake struct {
 }
 
 func (f *fake) Reserve(ctx context.Context, n int) (ranges []Range, _ error) {
-	if f.calls.Add(1); f.hung.Load() {
+	f.calls.Add(1)
+	if f.hung.Load() {
 		<-ctx.Done()
 		return nil, ctx.Err()
 	}
@@ -99,7 +100,8 @@ func TestUniqueAndDense(t *testing.T) {
 					default:
 						rest[0], err = a.Next()
 					}
-					if rest = rest[n:]; err != nil {
+					rest = rest[n:]
+					if err != nil {
 						t.Error(err)
 						return
 					}
@@ -112,7 +114,8 @@ func TestUniqueAndDense(t *testing.T) {
 		wg.Wait()
 		total := len(all)
 		slices.Sort(all)
-		if all = slices.Compact(all); len(all) != total || !c.scattered && all[total-1] != int64(total) {
+		all = slices.Compact(all)
+		if len(all) != total || !c.scattered && all[total-1] != int64(total) {
 			t.Errorf("%+v: %d distinct IDs of %d, up to %d", c, len(all), total, all[len(all)-1])
 		}
 	}
@@ -124,17 +127,20 @@ func TestFetchesAheadOnce(t *testing.T) {
 		a := start(t, source)
 		for _, c := range [][3]int64{{1, 499, 1}, {500, 500, 2}, {501, 1499, 2}} {
 			wantIDs(t, a, c[0], c[1])
-			if synctest.Wait(); source.calls.Load() != c[2] {
+			synctest.Wait()
+			if source.calls.Load() != c[2] {
 				t.Fatalf("%d fetches by ID %d, want %d", source.calls.Load(), c[1], c[2])
 			}
 		}
 		_, err := a.Fill(t.Context(), make([]int64, 10))
-		if synctest.Wait(); err != nil || source.calls.Load() != 3 {
+		synctest.Wait()
+		if err != nil || source.calls.Load() != 3 {
 			t.Errorf("a fill across the half-way mark: %d fetches, %v", source.calls.Load(), err)
 		}
 
 		wantIDs(t, start(t, single, WithBlockSize(1)), 1, 5)
-		if synctest.Wait(); single.calls.Load() != 5 {
+		synctest.Wait()
+		if single.calls.Load() != 5 {
 			t.Errorf("5 IDs in blocks of 1 took %d fetches", single.calls.Load())
 		}
 	})

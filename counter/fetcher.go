@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"math/rand/v2"
 	"time"
 
 	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/internal/await"
 	"github.com/atomicgen/atomicgen/internal/errs"
 )
 
@@ -79,7 +79,7 @@ func (f *fetcher) fetch(ctx context.Context) error {
 		return errorf(atomicgen.ErrRange, "the source gave no IDs and no error")
 	}
 
-	at := (total + 1) / 2
+	at := (total + 1) / 2 // the next fetch is due half-way through these
 	for _, b := range blocks {
 		if 0 < at && at <= b.size {
 			f.dueBlock, f.dueAt = b, at
@@ -87,7 +87,7 @@ func (f *fetcher) fetch(ctx context.Context) error {
 		at -= b.size
 	}
 	if f.size == 1 {
-		f.dueAt++ // a claim that misses: only a waiting caller makes a fetch
+		f.dueAt++ // past the end, so that only a caller who finds no ID starts a fetch
 	} else {
 		f.dueBlock.trigger = f.dueAt
 	}
@@ -105,35 +105,34 @@ func (f *fetcher) run(ctx context.Context, a *Allocator) {
 	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
-		case <-a.wanted:
-			if f.dueBlock.taken.Load() >= f.dueAt { // or else the signal is an old one
-				f.persist(ctx, a)
+		case <-a.fetchWanted:
+			if f.dueBlock.taken.Load() >= f.dueAt { // otherwise the last fetch met this request
+				f.retryFetch(ctx, a)
 			}
 		}
 	}
 }
 
-// persist fetches until it succeeds, and tells waiting callers of each outcome.
-func (f *fetcher) persist(ctx context.Context, a *Allocator) {
-	const firstDelay, longestDelay = 10 * time.Millisecond, time.Second
-	for delay := firstDelay; ; delay = min(2*delay, longestDelay) {
+// retryFetch fetches until it succeeds or ctx ends, and publishes each outcome.
+func (f *fetcher) retryFetch(ctx context.Context, a *Allocator) {
+	failing := false
+	_ = await.Backoff{First: 10 * time.Millisecond, Longest: time.Second}.Retry(ctx, func() (again bool, _ error) {
 		err := f.fetch(ctx)
-		switch {
-		case ctx.Err() != nil:
-			return
-		case err == nil:
-			if a.publish(nil); delay != firstDelay {
+		if ctx.Err() != nil {
+			return false, nil
+		}
+		if err == nil {
+			a.publish(nil)
+			if failing {
 				f.logger.Info("counter source recovered")
 			}
-			return
+			return false, nil
 		}
-		if a.publish(fmt.Errorf("%w: %w", ErrUnavailable, err)); delay == firstDelay {
+		a.publish(fmt.Errorf("%w: %w", ErrUnavailable, err))
+		if !failing {
 			f.logger.Warn("counter source failing", "error", err)
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(delay/2 + rand.N(delay/2)):
-		}
-	}
+		failing = true
+		return true, nil
+	})
 }
