@@ -3,7 +3,6 @@
 package testenv
 
 import (
-	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -112,7 +111,7 @@ func (s *Server) Start() {
 			s.t.Fatalf("%s did not start: %v\n%s", s.command[0], err, log[max(len(log)-4000, 0):])
 		}
 		select {
-		case <-s.exited: // its last life may still hold the port or a lock
+		case <-s.exited: // the process before it may still hold the port or a lock
 			time.Sleep(200 * time.Millisecond)
 			s.launch()
 		default:
@@ -142,10 +141,12 @@ func Check(t testing.TB, err error) {
 func Eventually(t testing.TB, condition func() error) {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
-		if err := condition(); err == nil {
+		err := condition()
+		if err == nil {
 			return
-		} else if time.Now().After(deadline) {
-			t.Fatal(fmt.Errorf("still, after a minute: %w", err))
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("still, after a minute: %v", err)
 		}
 	}
 }

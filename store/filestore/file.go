@@ -3,19 +3,26 @@ package filestore
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/atomicgen/atomicgen/internal/await"
 )
 
 var errNotRegular = errors.New("not a regular file")
 
+// poll paces the waits for a busy file. No other portable wait can be cancelled.
+var poll = await.Backoff{First: time.Millisecond, Longest: 16 * time.Millisecond}
+
 // read returns a record's value, which is nil only if nothing has its name.
 func read(ctx context.Context, path string) (value []byte, err error) {
-	err = retry(ctx, func() (bool, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	err = poll.Retry(ctx, func() (bool, error) {
 		value, err = readOnce(path)
 		return inUse(err), err
 	})
@@ -49,13 +56,14 @@ func (s *Store) replace(ctx context.Context, path, temp string, value []byte) er
 	if err != nil {
 		return err
 	}
-	if _, err = f.Write(value); err == nil {
+	_, err = f.Write(value)
+	if err == nil {
 		err = s.sync(f)
 	}
 	if err := errors.Join(err, f.Close()); err != nil {
 		return err
 	}
-	return retry(ctx, func() (bool, error) {
+	return poll.Retry(ctx, func() (bool, error) {
 		err := os.Rename(temp, path)
 		return inUse(err), err
 	})
@@ -76,32 +84,12 @@ func (s *Store) syncDir(dir string) error {
 // syncParents makes the path to dir durable. It passes over the directories
 // that are closed to this user, who cannot have added to them.
 func (s *Store) syncParents(dir string) error {
-	for parent := filepath.Dir(dir); parent != dir; dir, parent = parent, filepath.Dir(parent) {
-		err := s.syncDir(parent)
+	for dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+		err := s.syncDir(dir)
 		if err != nil && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EROFS) {
 			return err
 		}
 	}
 	return nil
-}
-
-// retry calls try until it stops asking for another turn, or ctx ends. Polling
-// is the only portable wait for a file that can be abandoned.
-func retry(ctx context.Context, try func() (again bool, err error)) error {
-	var last error
-	for delay := time.Millisecond; ctx.Err() == nil; delay = min(2*delay, 16*time.Millisecond) {
-		again, err := try()
-		if !again {
-			return err
-		}
-		last = err
-		select {
-		case <-ctx.Done():
-		case <-time.After(delay):
-		}
-	}
-	if last != nil {
-		return fmt.Errorf("%w: %w", last, ctx.Err())
-	}
-	return ctx.Err()
 }

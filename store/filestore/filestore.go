@@ -32,7 +32,7 @@ import (
 // holds nothing open between calls.
 type Store struct {
 	dir  string
-	sync func(*os.File) error // tests watch it, and crash in it
+	sync func(*os.File) error // a test cannot cut the power, so it watches or stalls this
 }
 
 // Open returns the store in dir, which it creates if need be. On a platform

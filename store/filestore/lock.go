@@ -19,7 +19,7 @@ func checkPlatform() error { return nil }
 // file anew, so goroutines exclude each other just as processes do.
 func lock(ctx context.Context, path string) (io.Closer, error) {
 	file := flock.New(path)
-	err := retry(ctx, func() (bool, error) {
+	err := poll.Retry(ctx, func() (bool, error) {
 		locked, err := file.TryLock()
 		if !locked && err == nil {
 			return true, errLocked

@@ -21,7 +21,7 @@ func (s *Store) namespaceDir(namespace string) string {
 	for i, c := range name {
 		if 'A' <= c && c <= 'Z' {
 			name[i] = c - 'A' + 'a'
-		} else if !plain(rune(c)) {
+		} else if !portable(rune(c)) {
 			name[i] = '_'
 		}
 	}
@@ -29,10 +29,10 @@ func (s *Store) namespaceDir(namespace string) string {
 	return filepath.Join(s.dir, fmt.Sprintf("%s-%x", name, hash[:16]))
 }
 
-func plain(c rune) bool { return 'a' <= c && c <= 'z' || '0' <= c && c <= '9' || c == '-' }
+func portable(c rune) bool { return 'a' <= c && c <= 'z' || '0' <= c && c <= '9' || c == '-' }
 
 func validKey(key string) bool {
-	return key != "" && len(key) <= 32 && !strings.ContainsFunc(key, func(c rune) bool { return !plain(c) })
+	return key != "" && len(key) <= 32 && !strings.ContainsFunc(key, func(c rune) bool { return !portable(c) })
 }
 
 // keyOf returns the key that a record or lock file belongs to.

@@ -75,14 +75,7 @@ func (s *Store) reserveRow(ctx context.Context, name string, n int, seen int64) 
 		sql = `UPDATE ` + s.counters.name + ` SET value = value + $2::bigint WHERE name = $1 AND value >= $3::bigint`
 		params = append(params, strconv.FormatInt(seen, 10))
 	}
-	var lasts []int64
-	err := s.counters.use(ctx, s.db, func() (err error) {
-		lasts, err = query(ctx, s.db, func(row pgx.CollectableRow) (last int64, err error) {
-			err = row.Scan(&last, nil)
-			return last, err
-		}, sql+` RETURNING value, `+commitDurably, params...)
-		return err
-	})
+	lasts, err := write(ctx, s.db, s.counters, firstColumn[int64], sql+` RETURNING value, `+commitDurably, params...)
 	switch {
 	case err != nil:
 		return nil, err
@@ -135,11 +128,7 @@ func (s *Store) reserveSequence(ctx context.Context, name string, n int, seen in
 		First, Last int64
 		Scattered   []int64
 	}
-	var rows []drawn
-	err := s.counters.use(ctx, s.db, func() (err error) {
-		rows, err = query(ctx, s.db, pgx.RowToStructByPos[drawn], sql, name, strconv.Itoa(n), strconv.FormatInt(seen, 10))
-		return err
-	})
+	rows, err := write(ctx, s.db, s.counters, pgx.RowToStructByPos[drawn], sql, name, strconv.Itoa(n), strconv.FormatInt(seen, 10))
 	switch {
 	case err != nil:
 		return nil, err

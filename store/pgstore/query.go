@@ -3,11 +3,12 @@ package pgstore
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/atomicgen/atomicgen/internal/await"
 )
 
 // A DB is a *pgxpool.Pool, or a wrapper around one. It must be safe for
@@ -37,6 +38,12 @@ func hasCode(err error, code string) bool {
 const commitDurably = `set_config('synchronous_commit',
 	coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), true)`
 
+// firstColumn scans a row whose second column is that of commitDurably.
+func firstColumn[T any](row pgx.CollectableRow) (value T, err error) {
+	err = row.Scan(&value, nil)
+	return value, err
+}
+
 // query runs one statement as a transaction, and returns its rows once it has
 // committed.
 func query[T any](ctx context.Context, db DB, scan pgx.RowToFunc[T], sql string, params ...string) ([]T, error) {
@@ -46,20 +53,14 @@ func query[T any](ctx context.Context, db DB, scan pgx.RowToFunc[T], sql string,
 	for _, param := range params {
 		args = append(args, param)
 	}
-	for limit := time.Millisecond; ; limit = min(2*limit, 50*time.Millisecond) {
+	var result []T
+	err := await.Backoff{First: time.Millisecond, Longest: 50 * time.Millisecond}.Retry(ctx, func() (bool, error) {
 		rows, err := db.Query(ctx, sql, args...)
-		var result []T
 		if err == nil {
 			result, err = pgx.CollectRows(rows, scan)
 		}
 		// Above READ COMMITTED, the loser of a race is rolled back and must retry.
-		if !hasCode(err, serializationFailure) {
-			return result, err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(rand.N(limit)):
-		}
-	}
+		return hasCode(err, serializationFailure), err
+	})
+	return result, err
 }

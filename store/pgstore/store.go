@@ -71,22 +71,12 @@ func (s *Store) Swap(ctx context.Context, namespace, key string, prev, next []by
 			WHERE namespace = $1 AND key = $2`
 		params = append(params, string(prev))
 	}
-	var values [][]byte
-	err := s.records.use(ctx, s.db, func() (err error) {
-		values, err = query(ctx, s.db, scanValue, sql+` RETURNING value, `+commitDurably, params...)
-		return err
-	})
+	values, err := write(ctx, s.db, s.records, firstColumn[string], sql+` RETURNING value, `+commitDurably, params...)
 	if err != nil {
 		return nil, fmt.Errorf("pgstore: swap %s in %q: %w", key, namespace, err)
 	}
 	if len(values) == 0 {
 		return nil, nil
 	}
-	return values[0], nil
-}
-
-func scanValue(row pgx.CollectableRow) ([]byte, error) {
-	var value string
-	err := row.Scan(&value, nil)
-	return []byte(value), err
+	return []byte(values[0]), nil
 }

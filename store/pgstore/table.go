@@ -27,15 +27,16 @@ func newTable(schema, name, columns string) table {
 	return table{id.Sanitize(), columns}
 }
 
-// use runs a statement that needs the table, and again if it had to be created.
-func (t table) use(ctx context.Context, db DB, statement func() error) error {
-	if err := statement(); !hasCode(err, undefinedTable) {
-		return err
+// write runs a statement that needs a table, and again if that had to be created.
+func write[T any](ctx context.Context, db DB, t table, scan pgx.RowToFunc[T], sql string, params ...string) ([]T, error) {
+	rows, err := query(ctx, db, scan, sql, params...)
+	if !hasCode(err, undefinedTable) {
+		return rows, err
 	}
 	if err := t.create(ctx, db); err != nil {
-		return err
+		return nil, err
 	}
-	return statement()
+	return query(ctx, db, scan, sql, params...)
 }
 
 // lockCreation makes creators take turns, since IF NOT EXISTS fails when two

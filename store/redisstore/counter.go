@@ -9,10 +9,10 @@ import (
 	"github.com/atomicgen/atomicgen/store/internal/highwater"
 )
 
-// A tally is one counter on one server: a key for INCRBY, and a hash that
+// A keyCounter is one counter on one server: a key for INCRBY, and a hash that
 // outlives it. The hash's field "high" is the highest value that anyone has
 // seen, so that a process that never saw the key can tell that it went back.
-type tally struct {
+type keyCounter struct {
 	server *server
 	name   string
 	// keys are frozen. Their braces keep them in one cluster slot.
@@ -20,9 +20,9 @@ type tally struct {
 	seen highwater.Mark
 }
 
-func newTally(s *Store, kind, name string) *tally {
+func newKeyCounter(s *Store, kind, name string) *keyCounter {
 	prefix := "atomicgen:{" + kind + ":" + name + "}:"
-	return &tally{server: s.server, name: name, keys: []string{prefix + "value", prefix + "state"}}
+	return &keyCounter{server: s.server, name: name, keys: []string{prefix + "value", prefix + "state"}}
 }
 
 // reserveScript takes an amount, the highest value that the caller has seen,
@@ -49,19 +49,19 @@ redis.call('HSET', KEYS[2], 'high', value)
 return {'ok', value}`
 
 // add takes n values and returns the last.
-func (t *tally) add(ctx context.Context, n int, shard ...string) (int64, error) {
-	args := append([]string{strconv.Itoa(n), strconv.FormatInt(t.seen.Load(), 10)}, shard...)
-	reply, err := t.server.run(ctx, script{reserveScript, t.keys, args})
+func (c *keyCounter) add(ctx context.Context, n int, shard ...string) (int64, error) {
+	args := append([]string{strconv.Itoa(n), strconv.FormatInt(c.seen.Load(), 10)}, shard...)
+	reply, err := c.server.run(ctx, script{reserveScript, c.keys, args})
 	switch {
 	case err != nil:
 		return 0, err
 	case reply[0] == "regressed":
-		return 0, fmt.Errorf("%w: %q had reached %.20s", counter.ErrRegressed, t.keys[0], reply[1])
+		return 0, fmt.Errorf("%w: %q had reached %.20s", counter.ErrRegressed, c.keys[0], reply[1])
 	case reply[0] == "overflow":
 		return 0, fmt.Errorf("%w: fewer than %d IDs are left", counter.ErrOverflow, n)
 	}
 	last, err := strconv.ParseInt(reply[1], 10, 64)
-	t.seen.Raise(last)
+	c.seen.Raise(last)
 	return last, err
 }
 
@@ -70,15 +70,15 @@ func (t *tally) add(ctx context.Context, n int, shard ...string) (int64, error) 
 // [counter.ErrRegressed] until the key is set above every ID issued. If all of
 // the server's data is lost or rolled back, only a source that has seen the
 // counter can tell, and it then stops the rest.
-func (s *Store) Counter(name string) counter.Source { return newTally(s, "counter", name) }
+func (s *Store) Counter(name string) counter.Source { return newKeyCounter(s, "counter", name) }
 
-func (t *tally) Reserve(ctx context.Context, n int) ([]counter.Range, error) {
-	if err := highwater.CheckRequest(t.name, n); err != nil {
+func (c *keyCounter) Reserve(ctx context.Context, n int) ([]counter.Range, error) {
+	if err := highwater.CheckRequest(c.name, n); err != nil {
 		return nil, err
 	}
-	last, err := t.add(ctx, n)
+	last, err := c.add(ctx, n)
 	if err != nil {
-		return nil, fmt.Errorf("redisstore: counter %q: %w", t.name, err)
+		return nil, fmt.Errorf("redisstore: counter %q: %w", c.name, err)
 	}
 	return []counter.Range{{First: last - int64(n) + 1, Last: last}}, nil
 }

@@ -43,7 +43,7 @@ func execChecked(ctx context.Context, pipe redis.Pipeliner) error {
 		}
 		values[name] = value
 	}
-	return judge(values)
+	return checkSettings(values)
 }
 
 // isDenial tells a command that is forbidden or removed from an outage or a
@@ -53,8 +53,8 @@ func isDenial(err error) bool {
 		func(prefix string) bool { return redis.HasErrorPrefix(err, prefix) })
 }
 
-// judge names every unsafe setting, so that one visit to the server fixes them all.
-func judge(values map[string]string) error {
+// checkSettings names every unsafe setting, so that one visit to the server fixes them all.
+func checkSettings(values map[string]string) error {
 	var problems, fixes []string
 	want := func(name, safe string) {
 		if values[name] != safe {

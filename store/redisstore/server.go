@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/atomicgen/atomicgen/internal/await"
 )
 
 // A script is a call of Lua code that uses keys of one slot and returns a list of strings.
@@ -32,9 +34,9 @@ type cluster interface {
 type server struct {
 	config
 	client redis.UniversalClient
-	// passed says that the last check did. Until then a check precedes the
-	// script, so that nothing is written to a server that is refused.
-	passed atomic.Bool
+	// foundSafe is the verdict of the last check. Until it is true, a check comes
+	// before the script, so that nothing is written to a server that is refused.
+	foundSafe atomic.Bool
 }
 
 func newServer(client redis.UniversalClient, opts []Option) *server {
@@ -53,33 +55,29 @@ func (s *server) run(ctx context.Context, sc script) ([]string, error) {
 		return nil, err
 	}
 	var reply []string
-	done := make(chan error, 1)
-	go func() {
-		var err error
+	err := await.OrAbandon(ctx, func() (err error) {
 		reply, err = s.runBlocking(ctx, sc)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return reply, err
-	case <-ctx.Done():
-		return nil, ctx.Err()
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
+	return reply, nil
 }
 
 func (s *server) runBlocking(ctx context.Context, sc script) ([]string, error) {
 	if s.acceptDataLoss {
 		return sc.eval(ctx, s.client).StringSlice()
 	}
-	if !s.passed.Load() {
+	if !s.foundSafe.Load() {
 		if err := s.checkMasters(ctx); err != nil {
 			return nil, err
 		}
-		s.passed.Store(true)
+		s.foundSafe.Store(true)
 	}
 	reply, err := s.runOnMaster(ctx, sc)
 	if errors.Is(err, ErrUnsafeServer) {
-		s.passed.Store(false)
+		s.foundSafe.Store(false)
 	}
 	return reply, err
 }
@@ -103,7 +101,8 @@ func (s *server) runOnMaster(ctx context.Context, sc script) ([]string, error) {
 		return nil, fmt.Errorf("master %s: %w", master.Options().Addr, err)
 	}
 	// Only the cluster client can follow a redirection, and it does not say where to.
-	if reply, err = sc.eval(ctx, s.client).StringSlice(); err != nil {
+	reply, err = sc.eval(ctx, s.client).StringSlice()
+	if err != nil {
 		return nil, err
 	}
 	return reply, s.checkMasters(ctx)

@@ -28,8 +28,8 @@ func openEtcd(ctx context.Context, u *serverURL) (*Opened, error) {
 	}
 
 	// The client keeps its context for life, so ctx may end it only for now.
-	life, end := context.WithCancel(context.Background())
-	config.Context = life
+	clientCtx, end := context.WithCancel(context.Background())
+	config.Context = clientCtx
 	detach := context.AfterFunc(ctx, end)
 	client, err := clientv3.New(config)
 	detach()
@@ -68,7 +68,8 @@ func etcdConfig(u *serverURL) (config clientv3.Config, err error) {
 		DialKeepAliveTimeout: connectTimeout,
 	}
 	if u.query.Has("dial_timeout") {
-		if config.DialTimeout, err = time.ParseDuration(u.query.Get("dial_timeout")); err != nil || config.DialTimeout <= 0 {
+		config.DialTimeout, err = time.ParseDuration(u.query.Get("dial_timeout"))
+		if err != nil || config.DialTimeout <= 0 {
 			return config, badURL("dial_timeout must be a positive duration, such as 10s")
 		}
 	}
@@ -83,7 +84,8 @@ func etcdConfig(u *serverURL) (config clientv3.Config, err error) {
 			return config, badURL("etcd needs both a user and a password, or neither")
 		}
 	}
-	if config.TLS, err = u.takeTLS("etcds"); err != nil {
+	config.TLS, err = u.takeTLS("etcds")
+	if err != nil {
 		return config, err
 	}
 	transport := "http://"

@@ -1,6 +1,7 @@
 package storeurl
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net"
@@ -40,7 +41,8 @@ func parseServerURL(scheme, rest string) (*serverURL, error) {
 		return nil, badURL("it does not parse; " + escapeHint)
 	}
 	u := &serverURL{scheme: scheme, user: parsed.User, path: parsed.Path}
-	if u.query, err = url.ParseQuery(parsed.RawQuery); err != nil {
+	u.query, err = url.ParseQuery(parsed.RawQuery)
+	if err != nil {
 		return nil, badURL("its parameters do not parse; " + escapeHint)
 	}
 	if err := u.checkSeparators(); err != nil {
@@ -98,10 +100,7 @@ func parseHosts(list []string) ([]hostPort, error) {
 
 // addr returns host:port, or the host alone if there is no port at all.
 func (h hostPort) addr(defaultPort string) string {
-	if h.port == "" {
-		h.port = defaultPort
-	}
-	return strings.TrimSuffix(net.JoinHostPort(h.host, h.port), ":")
+	return strings.TrimSuffix(net.JoinHostPort(h.host, cmp.Or(h.port, defaultPort)), ":")
 }
 
 func (u *serverURL) addrs(defaultPort string) []string {
@@ -143,8 +142,9 @@ func (u *serverURL) allow(known ...string) error {
 
 // take removes a parameter, so that the driver does not see it.
 func (u *serverURL) take(parameter string) string {
-	defer u.query.Del(parameter)
-	return u.query.Get(parameter)
+	value := u.query.Get(parameter)
+	u.query.Del(parameter)
+	return value
 }
 
 func (u *serverURL) takeBool(parameter string) (bool, error) {

@@ -44,8 +44,9 @@ type Opened struct {
 // credentials. ctx bounds only the call itself.
 func Open(ctx context.Context, rawURL string) (*Opened, error) {
 	scheme, rest, _ := strings.Cut(rawURL, "://")
+	scheme = strings.ToLower(scheme)
 	var open func(context.Context, *serverURL) (*Opened, error)
-	switch scheme = strings.ToLower(scheme); scheme {
+	switch scheme {
 	case "file":
 		return openFile(rest)
 	case "etcd", "etcds":

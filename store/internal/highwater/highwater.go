@@ -20,8 +20,11 @@ func (m *Mark) Load() int64 { return m.highest.Load() }
 
 // Raise records a value.
 func (m *Mark) Raise(value int64) {
-	for old := m.Load(); old < value && !m.highest.CompareAndSwap(old, value); {
-		old = m.Load()
+	for {
+		old := m.Load()
+		if old >= value || m.highest.CompareAndSwap(old, value) {
+			return
+		}
 	}
 }
 
