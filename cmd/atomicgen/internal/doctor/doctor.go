@@ -129,6 +129,7 @@ func (r *Report) CheckClock(ctx context.Context, servers []string) error {
 // CheckStore reads a namespace, and returns its layout, or l if it has none. If
 // insist is set, the two must agree.
 func (r *Report) CheckStore(ctx context.Context, store worker.Store, name, namespace string, l atomicgen.Layout, insist bool) atomicgen.Layout {
+	r.checkAccess(ctx, store)
 	start := time.Now()
 	stored, records, err := worker.List(ctx, store, namespace)
 	took := time.Since(start).Round(10 * time.Microsecond)
