@@ -13,7 +13,8 @@ const inputHelp = `
 Input may be a plain list, CSV or TSV, or psql's table output, in UTF-8 or
 UTF-16. Headings, blank lines and the like are skipped, with a note on standard
 error. Up to 19 digits is a 64-bit ID in decimal unless --kind or --from says
-otherwise.`
+otherwise. An ID may have a prefix, as order_24xj3SRyHkFzqvwM33 does, or be hex
+after \x or 0x, as a binary column is printed.`
 
 // inputFlags are those of the commands that read IDs.
 type inputFlags struct{ kind, from, column *string }

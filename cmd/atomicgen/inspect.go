@@ -17,6 +17,7 @@ import (
 type description struct {
 	Kind     anyid.Kind `json:"kind"`
 	ID       string     `json:"id"`
+	Prefix   string     `json:"prefix,omitempty"`
 	UnixMS   *int64     `json:"unix_ms,omitempty"`
 	Worker   *int       `json:"worker,omitempty"`
 	Sequence *int       `json:"sequence,omitempty"`
@@ -30,7 +31,7 @@ type description struct {
 }
 
 func describe(v anyid.Value, l atomicgen.Layout) (description, error) {
-	d := description{Kind: v.Kind, ID: v.String(), Bytes: hex.EncodeToString(v.Bytes[:])}
+	d := description{Kind: v.Kind, ID: v.String(), Prefix: v.Prefix, Bytes: hex.EncodeToString(v.Bytes[:])}
 	if at, ok := v.Time(l); ok {
 		ms := at.UnixMilli()
 		d.time, d.UnixMS = at, &ms
@@ -51,6 +52,9 @@ func describe(v anyid.Value, l atomicgen.Layout) (description, error) {
 
 func (a *app) printDescription(d description) {
 	a.printf("%s  kind=%s", d.ID, d.Kind)
+	if d.Prefix != "" {
+		a.printf(" prefix=%s", d.Prefix)
+	}
 	if d.Version != nil {
 		a.printf(" version=%d", *d.Version)
 	}

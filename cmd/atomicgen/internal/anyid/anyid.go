@@ -25,6 +25,8 @@ type Value struct {
 	// ID is set for Snowflake, and Bytes for the rest.
 	ID    atomicgen.ID
 	Bytes atomicgen.UUID
+	// Prefix is what a typed ID had before its last underscore.
+	Prefix string
 }
 
 // OfID wraps a 64-bit ID.

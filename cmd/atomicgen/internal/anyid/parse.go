@@ -3,15 +3,18 @@ package anyid
 import (
 	"cmp"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 
 	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/typed"
 )
 
 var (
 	floating = regexp.MustCompile(`^(?:[0-9]+([.,][0-9]+)?[eE][+][0-9]+|[0-9][.,][0-9]+[eE][0-9]+|[0-9]{16,19}[.,]0+)$`)
+	prefixed = regexp.MustCompile(`^([a-z](?:[a-z_]{0,61}[a-z])?)_([^_]*)$`)
 	// word matches text such as "Description", which happens to be valid Base58.
 	word = regexp.MustCompile(`^([A-Za-z][a-z]{2,}([A-Z][a-z]+)*(ID)?|[A-Z]+)[0-9]?$`)
 )
@@ -60,10 +63,41 @@ func kindOf(s string) Kind {
 	return Unknown
 }
 
-// Parse reads one ID.
+// Parse reads one ID, which may have the prefix of a typed ID.
 func (p *Parser) Parse(s string) (Value, error) {
+	if !strings.Contains(s, "_") {
+		return p.parseBare(s)
+	}
+	parts := prefixed.FindStringSubmatch(s)
+	if parts == nil {
+		return Value{}, fmt.Errorf("%.64q is no prefixed ID, which starts with up to 63 of a-z and '_', and then '_'", s)
+	}
+	prefix, bare := parts[1], parts[2]
+	parse := p.parseBare
+	// A TypeID differs from a typed ULID only in its case.
+	if len(bare) == 26 && bare == strings.ToLower(bare) && p.From == Default && (p.Kind == Unknown || p.Kind == UUID) {
+		parse = parseTypeID
+	}
+	v, err := parse(bare)
+	if err != nil {
+		return v, fmt.Errorf("after the prefix %q: %w", prefix, err)
+	}
+	v.Prefix = prefix
+	return v, nil
+}
+
+type noPrefix struct{}
+
+func (noPrefix) Prefix() string { return "" }
+
+func parseTypeID(suffix string) (Value, error) {
+	id, err := typed.Parse[typed.ID[noPrefix, atomicgen.UUID]](suffix)
+	return OfUUID(id.Bare()), cmp.Or(errors.Unwrap(err), err) // without the empty prefix
+}
+
+func (p *Parser) parseBare(s string) (Value, error) {
 	mayBeWord := p.From == Default && p.previous == Default && p.Kind != Kairos
-	v, err := p.parse(s)
+	v, err := p.parseForm(s)
 	switch {
 	case err != nil && IsRounded(s):
 		return v, fmt.Errorf("%.64q: a spreadsheet has rounded this ID, and its last digits are gone; export the column again as text", s)
@@ -74,7 +108,7 @@ func (p *Parser) Parse(s string) (Value, error) {
 	return v, err
 }
 
-func (p *Parser) parse(s string) (Value, error) {
+func (p *Parser) parseForm(s string) (Value, error) {
 	kind := p.Kind
 	if p.From != Default {
 		kind = Snowflake

@@ -90,6 +90,7 @@ type reader struct {
 
 	headings                []string
 	whyHeading              error // why the first heading is no ID
+	held                    Item  // see emit
 	emptyTable              bool  // a footer says so
 	blank, empty, multiline int64
 }
@@ -98,8 +99,8 @@ var (
 	rule     = regexp.MustCompile("^(?:[-+=|: \u2500-\u257f]*[-=─═]{2}[-+=|: \u2500-\u257f]*|```\\w*)$")
 	footer   = regexp.MustCompile(`^(?:\([0-9]+ rows?( affected)?\)$|[0-9]+ rows? in set|Time: [0-9.]+ ms)`)
 	idHeader = regexp.MustCompile(`(?i)^(\w+_)?(id|uuid|ulid|guid)$`)
-	// brokenID matches one word that starts with a digit or \x, or is long and has digits inside.
-	brokenID         = regexp.MustCompile(`^(?:(?:[-+{]?[0-9]|\\+x)\S*|[{]?(?:[A-Za-z-]*[0-9]){3}[0-9A-Za-z:}-]{5,}|[0-9A-Za-z]{9,}[0-9][A-Za-z][0-9A-Za-z]*)$`)
+	// brokenID matches one word that starts as an ID does, or is long and has digits inside.
+	brokenID         = regexp.MustCompile(`^(?:(?:[-+{]?[0-9]|\\+x|\w+_[0-9]\w{15})\S*|[{]?(?:[A-Za-z-]*[0-9]){3}[0-9A-Za-z:}-]{5,}|[0-9A-Za-z]{9,}[0-9][A-Za-z][0-9A-Za-z]*)$`)
 	nullOrLongNumber = regexp.MustCompile(`(?i)^(null|\\N)$|[0-9]{15}`)
 	date             = regexp.MustCompile(`^[0-9]{4}-[0-9]{2}-[0-9]{2}$`)
 )
@@ -169,6 +170,25 @@ func (r *reader) readRow(line string) error {
 	case !r.started && errors.Is(item.Err, errColumns):
 		return item.Err
 	}
+	return r.emit(item, cell)
+}
+
+// emit yields an item. A first one such as column_1 is held back until the next
+// shows what it is: a heading, unless that has the same prefix.
+func (r *reader) emit(item Item, cell string) error {
+	numbered := item.Value.Prefix != "" && len(cell)-len(item.Value.Prefix) <= shortCell
+	switch {
+	case numbered && r.held.Line == 0 && r.mayBeHeading(cell):
+		r.held = item
+		return nil
+	case r.started || r.held.Line == 0:
+	case item.Value.Prefix == r.held.Value.Prefix:
+		if err := r.yield(r.held); err != nil {
+			return err
+		}
+	default:
+		r.Note(fmt.Sprintf(`line %d: skipped the heading "%s_%s"`, r.held.Line, r.held.Value.Prefix, r.held.Value))
+	}
 	r.started = true
 	return r.yield(item)
 }
@@ -222,6 +242,8 @@ func (r *reader) finish() error {
 	}
 	switch {
 	case r.started:
+	case r.held.Line > 0 && !r.emptyTable:
+		return r.yield(r.held)
 	case len(r.headings) == 0:
 		r.Note("the input is empty")
 	case r.Column != "" && r.index < 0:

@@ -49,6 +49,9 @@ func TestSavedFormsReadAsACleanFile(t *testing.T) {
 		{"CustomerRef\n@\nCustomerRef\n#\n", "", "repeated"},
 		{"2025-06-01\nAccountKey1\n@\n#\n", "", "heading"},
 		{"tags,id\na|1|b,@\nb|2|c,#\n", "2", "heading"},
+		{"order_id\norder_@\nline_item_#\n", "", "heading"},
+		{"column_1\n@\n#\n", "", `line 1: skipped the heading "column_1"`},
+		{"column_1,column_2\nLee,order_@\nKim,order_#\n", "2", "line 1: skipped the heading"},
 		{"id\n@\n#\n", "id", "heading"},
 		{"@\n#\n", "1", ""},
 		{"name,ID\n\"Lee, \"\"A\"\"\",@\n\"two\nlines\", \"#\"\n", "id", "heading"},
@@ -86,6 +89,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		{" name | id\n al | 7\n(1 row)\n", "", "--column"},
 		{"@ x\n@\n", "", "line 1: \"@ x\" has length"},
 		{"\\xabc\n@\n", "", "line 1: \"\\\\xabc\" is no binary ID"},
+		{"order_24xj3SRyHkFzqvwM3\n@\n", "", `line 1: after the prefix "order"`},
 		{"NULL\n@\n", "", "line 1: atomicgen: parse ID"},
 		{"a,id,n\n@,2\n", "id", "its columns"},
 		{"@\nDescription\n", "", "line 2: \"Description\" looks like a word"},
@@ -124,6 +128,14 @@ func TestEmptyInputsAreFine(t *testing.T) {
 func TestLetterlessIDInARun(t *testing.T) {
 	if items, _, _ := read(strings.NewReader("000000000000Z\n0000000000010\n32\n0000000000010\n"), ""); items != "31 32 32 10 " {
 		t.Errorf("got %s", items)
+	}
+}
+
+func TestShortPrefixedIDsAreNoHeading(t *testing.T) {
+	for input, want := range map[string]string{"order_1\n": "1 ", "order_1\norder_2\norder_3\n": "1 2 3 ", "column_1\norder_2\nuser_3\n": "2 3 "} {
+		if items, _, err := read(strings.NewReader(input), ""); items != want || err != nil {
+			t.Errorf("%q gave %s, %v", input, items, err)
+		}
 	}
 }
 
