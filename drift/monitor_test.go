@@ -10,21 +10,18 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/atomicgen/atomicgen/atomicgentest"
 	"github.com/atomicgen/atomicgen/internal/testenv"
 )
 
-type steppedClock struct{ offset atomic.Int64 }
-
-func (c *steppedClock) Wall() time.Time          { return time.Now().Add(time.Duration(c.offset.Load())) }
-func (c *steppedClock) Monotonic() time.Duration { return time.Duration(time.Now().UnixNano()) }
-
 func TestAlertsComeOnChangesAndSteps(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var clock steppedClock
+		clock := atomicgentest.NewClock(t)
+		clock.Run()
 		var estimate, checks atomic.Int64
 		var log bytes.Buffer
 		alerts := make(chan Alert, 100)
-		m, err := Start(WithClock(&clock), WithOnChange(func(a Alert) { alerts <- a }), WithLogger(slog.New(slog.NewTextHandler(&log, nil))),
+		m, err := Start(WithClock(clock), WithOnChange(func(a Alert) { alerts <- a }), WithLogger(slog.New(slog.NewTextHandler(&log, nil))),
 			withKernel(func() (Kernel, error) {
 				checks.Add(1)
 				return Kernel{Synchronised: true, EstimatedError: time.Duration(estimate.Load())}, nil
@@ -48,7 +45,7 @@ func TestAlertsComeOnChangesAndSteps(t *testing.T) {
 			{0, 0, 2 * time.Second, "critical>healthy 0s;"},
 		} {
 			estimate.Store(int64(c.estimate))
-			clock.offset.Add(int64(c.step))
+			clock.Step(c.step)
 			time.Sleep(c.wait)
 			synctest.Wait()
 			var got string
