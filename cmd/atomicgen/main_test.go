@@ -167,7 +167,7 @@ func TestFailures(t *testing.T) {
 		{"new --worker 1 --ttl 1s", 2, "does not apply"},
 		{"new --ttl 0s", 2, "TTL"},
 		{"new --store=", 2, "file://"},
-		{"new --store mysql://user:hunter2@127.0.0.1:1", 2, "must start with"},
+		{"new --store mongodb://user:hunter2@127.0.0.1:1", 2, "must start with"},
 		{"new --kind ulid --format base58", 2, "no base58 form"},
 		{"new --kind counter --name n", 2, "--store"},
 		{"new --name n", 2, "does not apply"},
