@@ -2,6 +2,8 @@ package testenv
 
 import (
 	"context"
+	"fmt"
+	"os"
 	"syscall"
 	"testing"
 	"time"
@@ -33,18 +35,38 @@ func (p Postgres) ping() error {
 // StartPostgres starts a new cluster. Settings are "name=value".
 func StartPostgres(t testing.TB, settings ...string) Postgres {
 	t.Helper()
-	initdb, postgres := Tool(t, "initdb"), Tool(t, "postgres")
+	initdb := Tool(t, "initdb")
 	p := Postgres{newServer(t)}
 	out, err := unprivileged(p.Dir, initdb, "--no-sync", "--locale=C", "--encoding=UTF8", "--auth=password",
 		"--username=test", "--pwfile="+p.writeFile("password", Password), p.path("data")).CombinedOutput()
 	if err != nil {
 		t.Fatalf("initdb: %v\n%s", err, out)
 	}
-	p.command = []string{postgres, "-D", p.path("data"), "-h", "127.0.0.1", "-p", p.Port(), "-k", ""}
+	p.run(settings...)
+	return p
+}
+
+func (p Postgres) run(settings ...string) {
+	p.t.Helper()
+	p.command = []string{Tool(p.t, "postgres"), "-D", p.path("data"), "-h", "127.0.0.1", "-p", p.Port(), "-k", ""}
 	for _, setting := range settings {
 		p.command = append(p.command, "-c", setting)
 	}
 	p.ready, p.stop = p.ping, syscall.SIGQUIT
 	p.Start()
-	return p
+}
+
+// StartStandby starts a streaming standby from a copy of p, which it restarts.
+// The standby is synchronous once synchronous_standby_names is '*'.
+func (p Postgres) StartStandby() Postgres {
+	p.t.Helper()
+	standby := Postgres{newServer(p.t)}
+	p.stop = os.Interrupt // a clean shutdown leaves no half-written log to diverge at
+	p.Kill()
+	p.stop = syscall.SIGQUIT
+	copyDir(p.t, p.path("data"), standby.path("data"))
+	p.Start()
+	standby.writeFile("data/standby.signal", "")
+	standby.run(fmt.Sprintf("primary_conninfo=host=127.0.0.1 port=%s user=test password=%s", p.Port(), Password), "fsync=off")
+	return standby
 }

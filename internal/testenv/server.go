@@ -128,6 +128,31 @@ func (s *Server) Kill() {
 	}
 }
 
+// Backup copies the server's files, and returns a function that goes back to
+// the copy. Each kills the server and starts it again.
+func (s *Server) Backup() (restore func()) {
+	s.t.Helper()
+	backup := filepath.Join(s.t.TempDir(), "backup")
+	s.Kill()
+	copyDir(s.t, s.Dir, backup)
+	s.Start()
+	return func() {
+		s.t.Helper()
+		s.Kill()
+		Check(s.t, os.RemoveAll(s.Dir))
+		copyDir(s.t, backup, s.Dir)
+		s.Start()
+	}
+}
+
+// copyDir keeps owners and modes, which PostgreSQL checks and os.CopyFS drops.
+func copyDir(t testing.TB, from, to string) {
+	t.Helper()
+	if out, err := exec.Command(Tool(t, "cp"), "-a", from, to).CombinedOutput(); err != nil {
+		t.Fatalf("cp: %v\n%s", err, out)
+	}
+}
+
 // Check fails the test at once on an error.
 func Check(t testing.TB, err error) {
 	t.Helper()

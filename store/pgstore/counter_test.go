@@ -15,6 +15,7 @@ import (
 )
 
 func TestCounterRow(t *testing.T) {
+	t.Parallel()
 	server := testenv.StartPostgres(t)
 	pool := connect(t, server.URL())
 	store, pooled := pgstore.New(pool), pgstore.New(connect(t, testenv.StartPgBouncer(t, server).URL()))
@@ -25,7 +26,7 @@ func TestCounterRow(t *testing.T) {
 	countertest.Want(t, c, 5, 1)
 	countertest.Want(t, c, 1, 6)
 	// The row is a stored format.
-	if got := text(t, pool, `SELECT name || '=' || value FROM atomicgen_counters WHERE name <> 'shared'`); got != name+"=6" {
+	if got := text(t, pool, `SELECT name || '=' || value FROM atomicgen_counters WHERE name <> 'shared' AND strpos(name, chr(9)) = 0`); got != name+"=6" {
 		t.Errorf("the row is %s", got)
 	}
 	for i, damage := range []string{"UPDATE atomicgen_counters SET value = 5", "DELETE FROM atomicgen_counters", "DROP TABLE atomicgen_counters"} {
@@ -46,6 +47,7 @@ func TestCounterRow(t *testing.T) {
 }
 
 func TestSequenceSharedWithInserts(t *testing.T) {
+	t.Parallel()
 	server := testenv.StartPostgres(t)
 	pool := connect(t, server.URL())
 	exec(t, pool, "CREATE TABLE orders (id bigserial PRIMARY KEY)")
@@ -65,6 +67,7 @@ func TestSequenceSharedWithInserts(t *testing.T) {
 }
 
 func TestUnsuitableSequences(t *testing.T) {
+	t.Parallel()
 	pool := connect(t, testenv.StartPostgres(t).URL())
 	store := pgstore.New(pool)
 	exec(t, pool, `CREATE SEQUENCE cycles CYCLE; CREATE UNLOGGED SEQUENCE forgets; CREATE SEQUENCE falls INCREMENT -1 MAXVALUE 99;
@@ -97,6 +100,7 @@ func TestUnsuitableSequences(t *testing.T) {
 
 // The server flushes nothing unless a commit makes it.
 func TestCountersSurviveACrash(t *testing.T) {
+	t.Parallel()
 	server := testenv.StartPostgres(t, "synchronous_commit=off", "wal_writer_delay=10000", "bgwriter_delay=10000", "autovacuum=off")
 	for name, open := range map[string]func(*pgstore.Store, string) counter.Source{
 		"row": (*pgstore.Store).Counter, "sequence": (*pgstore.Store).Sequence,

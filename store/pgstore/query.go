@@ -1,31 +1,28 @@
 package pgstore
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/atomicgen/atomicgen/internal/await"
 )
 
-// A DB is a *pgxpool.Pool, or a wrapper around one. It must be safe for
-// concurrent use, and run each statement outside any open transaction.
-type DB interface {
-	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
-	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
-	// BeginTx keeps out a [pgx.Tx], which lacks it and could roll a swap back.
-	BeginTx(ctx context.Context, options pgx.TxOptions) (pgx.Tx, error)
-}
-
 // SQLSTATE codes.
 const (
-	serializationFailure  = "40001"
-	undefinedTable        = "42P01"
-	insufficientPrivilege = "42501"
+	numericOverflow       = "22003"
+	sequenceExhausted     = "2200H"
 	invalidSchemaName     = "3F000"
+	serializationFailure  = "40001"
+	insufficientPrivilege = "42501"
+	undefinedTable        = "42P01"
 )
 
 func hasCode(err error, code string) bool {
@@ -33,34 +30,99 @@ func hasCode(err error, code string) bool {
 	return errors.As(err, &refusal) && refusal.Code == code
 }
 
-// commitDurably is an expression that makes its transaction wait for the disk.
-// The setting counts as it is at the commit, and reverts after it.
+// commitDurably is a column that makes its transaction wait for the disk, and
+// lets warnings, but nothing less, through to the client. The settings count as
+// they are at the commit, and revert after it.
 const commitDurably = `set_config('synchronous_commit',
-	coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), true)`
+	coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), true)
+	|| set_config('client_min_messages', 'warning', true)`
 
-// firstColumn scans a row whose second column is that of commitDurably.
+// firstColumn scans a row whose second column is commitDurably.
 func firstColumn[T any](row pgx.CollectableRow) (value T, err error) {
 	err = row.Scan(&value, nil)
 	return value, err
 }
 
-// query runs one statement as a transaction, and returns its rows once it has
-// committed.
-func query[T any](ctx context.Context, db DB, scan pgx.RowToFunc[T], sql string, params ...string) ([]T, error) {
+var errUnconfirmed = errors.New("the server warned at the commit, as it does when the wait for a synchronous standby is cancelled")
+
+// write runs a statement whose rows have the column commitDurably, and returns
+// them once they are durable. It creates the table if that is missing.
+func write[T any](ctx context.Context, db *database, t table, scan pgx.RowToFunc[T], sql string, params ...string) ([]T, error) {
+	rows, warned, err := query(ctx, db, scan, sql, params)
+	if hasCode(err, undefinedTable) {
+		if err := t.create(ctx, db); err != nil {
+			return nil, err
+		}
+		rows, warned, err = query(ctx, db, scan, sql, params)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case ctx.Err() != nil: // pgx may have passed the cancellation on to the server
+		return nil, fmt.Errorf("the commit is unconfirmed: %w", ctx.Err())
+	case warned && len(rows) > 0:
+		return nil, errUnconfirmed
+	}
+	return rows, nil
+}
+
+// read runs a statement that changes nothing.
+func read[T any](ctx context.Context, db *database, scan pgx.RowToFunc[T], sql string, params ...string) ([]T, error) {
+	rows, _, err := query(ctx, db, scan, sql, params)
+	return rows, err
+}
+
+// query runs one statement as a transaction. It returns the rows once that has
+// committed, and whether the server was seen to warn at the commit.
+func query[T any](ctx context.Context, db *database, scan pgx.RowToFunc[T], sql string, params []string) (result []T, warned bool, err error) {
 	// This mode sends the statement, its parameters and the commit in one write.
 	// The others prepare first, which a pooler may do on another connection.
 	args := []any{pgx.QueryExecModeExec}
 	for _, param := range params {
 		args = append(args, param)
 	}
-	var result []T
-	err := await.Backoff{First: time.Millisecond, Longest: 50 * time.Millisecond}.Retry(ctx, func() (bool, error) {
-		rows, err := db.Query(ctx, sql, args...)
-		if err == nil {
-			result, err = pgx.CollectRows(rows, scan)
+	var watcher commitWatcher
+	run := func(conn querier) error {
+		if pooled, ok := conn.(*pgxpool.Conn); ok {
+			stop := watcher.watch(pooled.Conn().PgConn())
+			defer stop()
 		}
+		rows, err := conn.Query(ctx, sql, args...)
+		if err != nil {
+			return err
+		}
+		result, err = pgx.CollectRows(rows, scan)
+		return err
+	}
+	err = await.Backoff{First: time.Millisecond, Longest: 50 * time.Millisecond}.Retry(ctx, func() (bool, error) {
+		err := db.use(ctx, run)
 		// Above READ COMMITTED, the loser of a race is rolled back and must retry.
 		return hasCode(err, serializationFailure), err
 	})
-	return result, err
+	return result, watcher.warned, err
+}
+
+// A commitWatcher notices a warning that follows a statement, and so comes from
+// its commit. That is the only sign of a cancelled wait for a standby. pgx gives
+// warnings to a handler that only the pool's owner can set, so the watcher reads
+// the connection's trace, which has a write for each message.
+type commitWatcher struct{ warned bool }
+
+func (w *commitWatcher) watch(conn *pgconn.PgConn) (stop func()) {
+	conn.Frontend().Trace(w, pgproto3.TracerOptions{SuppressTimestamps: true})
+	return func() {
+		if !conn.IsClosed() { // pgx goes on using a closed one, to say goodbye
+			conn.Frontend().Untrace()
+		}
+	}
+}
+
+func (w *commitWatcher) Write(message []byte) (int, error) {
+	switch {
+	case bytes.HasPrefix(message, []byte("B\tCommandComplete\t")):
+		w.warned = false
+	case bytes.HasPrefix(message, []byte("B\tNoticeResponse\t")):
+		w.warned = true
+	}
+	return len(message), nil
 }

@@ -11,7 +11,8 @@ import (
 
 // A Store is a [worker.Store] in a PostgreSQL table. It is safe for concurrent use.
 type Store struct {
-	db                DB
+	config
+	db                *database
 	records, counters table
 }
 
@@ -20,11 +21,19 @@ var _ worker.Store = (*Store)(nil)
 // An Option configures a [Store].
 type Option func(*config)
 
-type config struct{ schema string }
+type config struct {
+	schema       string
+	existingOnly bool
+}
 
 // WithSchema keeps the table in the named schema, which must exist, whatever
 // the search_path. The name is taken literally, with its case.
 func WithSchema(name string) Option { return func(c *config) { c.schema = name } }
+
+// ExistingCountersOnly makes a [Store.Counter] that has no row fail with
+// counter.ErrRegressed, where it would start from 1. Use it in production, so that
+// a process which starts after a wipe repeats no IDs.
+func ExistingCountersOnly() Option { return func(c *config) { c.existingOnly = true } }
 
 // The "C" collation keeps the index valid when the system's locales change.
 const recordColumns = `
@@ -40,13 +49,18 @@ func New(db DB, opts ...Option) *Store {
 	for _, opt := range opts {
 		opt(&c)
 	}
-	return &Store{db, newTable(c.schema, "atomicgen_records", recordColumns), newTable(c.schema, "atomicgen_counters", counterColumns)}
+	return &Store{
+		config:   c,
+		db:       &database{db: db},
+		records:  newTable(c.schema, "atomicgen_records", recordColumns),
+		counters: newTable(c.schema, "atomicgen_counters", counterColumns),
+	}
 }
 
 // List implements [worker.Store]. It only reads: a missing table has no records.
 func (s *Store) List(ctx context.Context, namespace string) (map[string][]byte, error) {
 	type record struct{ Key, Value string }
-	records, err := query(ctx, s.db, pgx.RowToStructByPos[record],
+	records, err := read(ctx, s.db, pgx.RowToStructByPos[record],
 		`SELECT key, value FROM `+s.records.name+` WHERE namespace = $1`, namespace)
 	if err != nil && !hasCode(err, undefinedTable) {
 		return nil, fmt.Errorf("pgstore: list %q: %w", namespace, err)

@@ -19,6 +19,7 @@ import (
 )
 
 func TestConformance(t *testing.T) {
+	t.Parallel()
 	postgres := testenv.StartPostgres(t, "fsync=off")
 	run := func(t *testing.T, url string, changes ...func(*pgxpool.Config)) {
 		storetest.Run(t, func(t *testing.T) worker.Store { return pgstore.New(connect(t, url, changes...)) })
@@ -30,12 +31,14 @@ func TestConformance(t *testing.T) {
 }
 
 func TestTransactionIsNotADB(t *testing.T) {
+	t.Parallel()
 	if reflect.TypeFor[pgx.Tx]().Implements(reflect.TypeFor[pgstore.DB]()) {
 		t.Error("a store can be built on a transaction, which may roll back")
 	}
 }
 
 func TestDurability(t *testing.T) {
+	t.Parallel()
 	// The delays leave an asynchronous commit in memory until the shutdown.
 	postgres := testenv.StartPostgres(t, "fsync=off", "synchronous_commit=off",
 		"wal_writer_delay=10s", "bgwriter_lru_maxpages=0", "autovacuum=off")
@@ -86,6 +89,7 @@ func (c freezingConn) Write(p []byte) (int, error) {
 }
 
 func TestSwapsInFlight(t *testing.T) {
+	t.Parallel()
 	postgres := testenv.StartPostgres(t, "fsync=off", "lock_timeout=1min")
 	pool := connect(t, postgres.URL())
 	store := pgstore.New(pool)

@@ -27,26 +27,17 @@ func newTable(schema, name, columns string) table {
 	return table{id.Sanitize(), columns}
 }
 
-// write runs a statement that needs a table, and again if that had to be created.
-func write[T any](ctx context.Context, db DB, t table, scan pgx.RowToFunc[T], sql string, params ...string) ([]T, error) {
-	rows, err := query(ctx, db, scan, sql, params...)
-	if !hasCode(err, undefinedTable) {
-		return rows, err
-	}
-	if err := t.create(ctx, db); err != nil {
-		return nil, err
-	}
-	return query(ctx, db, scan, sql, params...)
-}
-
 // lockCreation makes creators take turns, since IF NOT EXISTS fails when two
 // run at once. The number is "atomicge" in ASCII.
 const lockCreation = `SELECT pg_advisory_xact_lock(x'61746f6d69636765'::bigint);`
 
-func (t table) create(ctx context.Context, db DB) error {
+func (t table) create(ctx context.Context, db *database) error {
 	// With no arguments pgx sends both statements as they are, in one message,
 	// which makes them one transaction.
-	_, err := db.Exec(ctx, lockCreation+`CREATE TABLE IF NOT EXISTS `+t.name+` (`+t.columns+`)`)
+	err := db.use(ctx, func(conn querier) error {
+		_, err := conn.Exec(ctx, lockCreation+`CREATE TABLE IF NOT EXISTS `+t.name+` (`+t.columns+`)`)
+		return err
+	})
 	if hasCode(err, insufficientPrivilege) || hasCode(err, invalidSchemaName) {
 		return fmt.Errorf("%w: %w; have an administrator create %s with the DDL in "+
 			"`go doc github.com/atomicgen/atomicgen/store/pgstore`", ErrNoTable, err, t.name)

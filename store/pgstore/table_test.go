@@ -17,6 +17,7 @@ import (
 )
 
 func TestConcurrentFirstStarts(t *testing.T) {
+	t.Parallel()
 	postgres := testenv.StartPostgres(t, "fsync=off", "default_transaction_isolation=serializable")
 	admin := connect(t, postgres.URL())
 	for _, url := range []string{postgres.URL(), testenv.StartPgBouncer(t, postgres).URL()} {
@@ -48,6 +49,7 @@ func documentedDDL(t *testing.T) string {
 }
 
 func TestRightsAndSchemas(t *testing.T) {
+	t.Parallel()
 	postgres := testenv.StartPostgres(t, "fsync=off")
 	admin := connect(t, postgres.URL())
 

@@ -4,76 +4,118 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/atomicgen/atomicgen/counter"
-	"github.com/atomicgen/atomicgen/store/internal/highwater"
+	"github.com/atomicgen/atomicgen/store/internal/witness"
 )
 
-// A keyCounter is one counter on one server: a key for INCRBY, and a hash that
-// outlives it. The hash's field "high" is the highest value that anyone has
-// seen, so that a process that never saw the key can tell that it went back.
+// A keyCounter is one counter on one server: a key for INCRBY, and a hash of
+// state that outlives it. The hash's fields are
+//
+//	high        the highest value that anyone has seen; the key may not be lower
+//	witness:ID  the last value reserved by the source with that witness
+//	halted      present from when the key is found too low until it is put right
+//	repaired    the value that an operator last gave the key
+//
+// An operator sets the key above every ID issued, so a source that has seen no
+// more than "repaired" may go on without its witness.
 type keyCounter struct {
 	server *server
 	name   string
 	// keys are frozen. Their braces keep them in one cluster slot.
-	keys []string
-	seen highwater.Mark
+	keys   []string
+	memory witness.Memory
 }
+
+const witnessPrefix = "witness:"
 
 func newKeyCounter(s *Store, kind, name string) *keyCounter {
 	prefix := "atomicgen:{" + kind + ":" + name + "}:"
 	return &keyCounter{server: s.server, name: name, keys: []string{prefix + "value", prefix + "state"}}
 }
 
-// reserveScript takes an amount, the highest value that the caller has seen,
-// and the shard number that it expects, if any. Values stay strings
-// throughout, because Lua rounds integers above 2^53.
+// reserveScript keeps values as strings throughout, because Lua rounds integers
+// above 2^53. Its last argument is the shard number that the caller expects, if any.
 const reserveScript = `
+local amount, seen, witness, existingOnly, shard = unpack(ARGV)
 local function below(a, b) return #a < #b or (#a == #b and a < b) end
-local value, high = redis.call('GET', KEYS[1]), redis.call('HGET', KEYS[2], 'high')
-if ARGV[2] ~= '0' and (not high or below(high, ARGV[2])) then
-	high = ARGV[2]
-	redis.call('HSET', KEYS[2], 'high', high)
+local function get(field) return redis.call('HGET', KEYS[2], field) end
+local function set(...) redis.call('HSET', KEYS[2], ...) end
+
+local value, high = redis.call('GET', KEYS[1]), get('high')
+local setByHand = value and (not high or below(high, value) or get('halted'))
+if below(high or '0', seen) then
+	high = seen
+	set('high', high)
 end
-if (high and (not value or below(value, high))) or (value and value:sub(1, 1) == '-')
-	or (ARGV[3] and (not high or redis.call('HGET', KEYS[2], 'shard') ~= ARGV[3])) then
+local tooLow = (high and (not value or below(value, high))) or (value and value:sub(1, 1) == '-')
+if tooLow or (shard and (not high or get('shard') ~= shard)) then
+	set('halted', '1')
 	return {'regressed', high or '0'}
 end
-local sum = redis.pcall('INCRBY', KEYS[1], ARGV[1])
+if not value and existingOnly == 'true' then return {'missing'} end
+if setByHand then
+	set('repaired', value)
+	redis.call('HDEL', KEYS[2], 'halted')
+end
+if below(get(witness) or '0', seen) and below(get('repaired') or '0', seen) then
+	return {'regressed', seen}
+end
+
+local sum = redis.pcall('INCRBY', KEYS[1], amount)
 if type(sum) == 'table' then
-	if sum.err:find('overflow') then return {'overflow', value} end
+	if sum.err:find('overflow') then return {'overflow'} end
 	return sum
 end
 value = redis.call('GET', KEYS[1])
-redis.call('HSET', KEYS[2], 'high', value)
+set('high', value, witness, value)
 return {'ok', value}`
 
 // add takes n values and returns the last.
 func (c *keyCounter) add(ctx context.Context, n int, shard ...string) (int64, error) {
-	args := append([]string{strconv.Itoa(n), strconv.FormatInt(c.seen.Load(), 10)}, shard...)
-	reply, err := c.server.run(ctx, script{reserveScript, c.keys, args})
+	w, err := c.memory.Load(ctx, c.witnesses)
+	if err != nil {
+		return 0, err
+	}
+	args := []string{strconv.Itoa(n), strconv.FormatInt(w.Seen, 10), witnessPrefix + w.ID, strconv.FormatBool(c.server.existingOnly)}
+	reply, err := c.server.run(ctx, script{reserveScript, c.keys, append(args, shard...)})
 	switch {
 	case err != nil:
 		return 0, err
+	case reply[0] == "missing":
+		return 0, witness.ErrMissing
 	case reply[0] == "regressed":
 		return 0, fmt.Errorf("%w: %q had reached %.20s", counter.ErrRegressed, c.keys[0], reply[1])
 	case reply[0] == "overflow":
 		return 0, fmt.Errorf("%w: fewer than %d IDs are left", counter.ErrOverflow, n)
 	}
 	last, err := strconv.ParseInt(reply[1], 10, 64)
-	c.seen.Raise(last)
+	c.memory.Raise(last)
 	return last, err
 }
 
-// Counter returns a counter that uses INCRBY. Its first use creates it, and its
-// first ID is 1. If its key later vanishes or goes back, reserving fails with
+func (c *keyCounter) witnesses(ctx context.Context) (ids []string, err error) {
+	pairs, err := c.server.run(ctx, script{listScript, c.keys[1:], nil})
+	for i := 0; i < len(pairs); i += 2 {
+		if id, ok := strings.CutPrefix(pairs[i], witnessPrefix); ok {
+			ids = append(ids, id)
+		}
+	}
+	return ids, err
+}
+
+// Counter returns a counter that uses INCRBY. Its first ID is 1, and its first
+// use creates it, but see [ExistingCountersOnly].
+//
+// If its key later vanishes or goes back, reserving fails with
 // [counter.ErrRegressed] until the key is set above every ID issued. If all of
-// the server's data is lost or rolled back, only a source that has seen the
-// counter can tell, and it then stops the rest.
+// the server's data is lost or rolled back, only a source whose reservation was
+// lost can tell. It stops the rest too, unless they have already overtaken it.
 func (s *Store) Counter(name string) counter.Source { return newKeyCounter(s, "counter", name) }
 
 func (c *keyCounter) Reserve(ctx context.Context, n int) ([]counter.Range, error) {
-	if err := highwater.CheckRequest(c.name, n); err != nil {
+	if err := witness.CheckRequest(c.name, n); err != nil {
 		return nil, err
 	}
 	last, err := c.add(ctx, n)

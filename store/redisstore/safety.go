@@ -14,8 +14,18 @@ import (
 // say. Match it with [errors.Is]. The message names the settings and the fix.
 var ErrUnsafeServer = errors.New("the server may lose data")
 
+// A refusal is an ErrUnsafeServer, with what is wrong and what to do.
+type refusal struct{ problem, advice string }
+
+func (r *refusal) Error() string {
+	return fmt.Sprintf("%v: %s; %s", ErrUnsafeServer, r.problem, r.advice)
+}
+func (r *refusal) Unwrap() error { return ErrUnsafeServer }
+
+// refuse offers the fix and, for those who cannot make it, the safe way to do without.
 func refuse(problem, fix string) error {
-	return fmt.Errorf("%w: %s; %s, or risk duplicate IDs with AcceptDataLoss", ErrUnsafeServer, problem, fix)
+	return &refusal{problem, fix + ". If you cannot, as on a hosted server, use AcceptDataLoss with worker.WithLossyStore " +
+		"(accept_data_loss=true in the URL, with --lossy-store), which keeps leases apart when records are lost"}
 }
 
 // settings are read one by one, since CONFIG GET takes a list only from Redis 7.

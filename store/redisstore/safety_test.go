@@ -2,6 +2,8 @@ package redisstore_test
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
@@ -81,4 +83,38 @@ func TestOtherFailuresAreNotRefusals(t *testing.T) {
 	wantFailure("wrong")
 	server.Kill()
 	wantFailure(testenv.Password)
+}
+
+func TestCheckDurability(t *testing.T) {
+	t.Parallel()
+	master := testenv.StartRedis(t)
+	client := connect(t, master)
+	want := func(store *redisstore.Store, wantWarning, wantErr string) {
+		t.Helper()
+		testenv.Eventually(t, func() error {
+			warnings, err := store.CheckDurability(t.Context())
+			if (len(warnings) == 0) != (wantWarning == "") || !strings.Contains(fmt.Sprint(warnings), wantWarning) ||
+				(err == nil) != (wantErr == "") || !strings.Contains(fmt.Sprint(err), wantErr) {
+				return fmt.Errorf("CheckDurability = %q, %w; want %q, %q", warnings, err, wantWarning, wantErr)
+			}
+			return nil
+		})
+	}
+	store, accepting := redisstore.New(client), redisstore.New(client, redisstore.AcceptDataLoss())
+	want(store, "", "")
+	want(accepting, "", "")
+
+	do(t, client, "CONFIG SET appendfsync everysec")
+	want(store, "", "appendfsync is everysec")
+	want(accepting, "appendfsync is everysec", "")
+	do(t, client, "CONFIG SET appendfsync always")
+
+	replica := testenv.StartRedis(t, "--replicaof", "127.0.0.1", master.Port())
+	want(store, "asynchronous replicas", "")
+	want(redisstore.New(connect(t, replica)), "", "is a replica")
+
+	do(t, client, "ACL SETUSER default -info -config")
+	want(store, "", "AcceptDataLoss with worker.WithLossyStore (accept_data_loss=true in the URL, with --lossy-store)")
+	want(accepting, "cannot be checked", "")
+	want(accepting, "+info", "")
 }

@@ -110,19 +110,25 @@ func (s *server) runOnMaster(ctx context.Context, sc script) ([]string, error) {
 
 // checkMasters checks every server that a script could run on.
 func (s *server) checkMasters(ctx context.Context) error {
-	switch c := s.client.(type) {
-	case *redis.Ring:
-		return refuse("a Ring moves keys to another shard when one is down", "use a client for one server or a cluster")
-	case cluster:
-		return c.ForEachMaster(ctx, func(ctx context.Context, master *redis.Client) error {
-			if err := execChecked(ctx, master.Pipeline()); err != nil {
-				return fmt.Errorf("master %s: %w", master.Options().Addr, err)
-			}
-			return nil
-		})
-	default:
-		return execChecked(ctx, c.Pipeline())
+	if _, ok := s.client.(*redis.Ring); ok {
+		return &refusal{"a Ring moves keys to another shard when one is down",
+			"use a client for one server or a cluster, or risk duplicate IDs with AcceptDataLoss"}
 	}
+	return s.eachMaster(ctx, func(master redis.Cmdable) error { return execChecked(ctx, master.Pipeline()) })
+}
+
+// eachMaster visits the one server, or all of a cluster's masters at once.
+func (s *server) eachMaster(ctx context.Context, visit func(redis.Cmdable) error) error {
+	c, ok := s.client.(cluster)
+	if !ok {
+		return visit(s.client)
+	}
+	return c.ForEachMaster(ctx, func(_ context.Context, master *redis.Client) error {
+		if err := visit(master); err != nil {
+			return fmt.Errorf("master %s: %w", master.Options().Addr, err)
+		}
+		return nil
+	})
 }
 
 func runChecked(ctx context.Context, node redis.Cmdable, sc script) ([]string, error) {

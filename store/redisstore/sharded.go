@@ -11,7 +11,7 @@ import (
 
 	"github.com/atomicgen/atomicgen"
 	"github.com/atomicgen/atomicgen/counter"
-	"github.com/atomicgen/atomicgen/store/internal/highwater"
+	"github.com/atomicgen/atomicgen/store/internal/witness"
 )
 
 // ErrShardConflict reports two entries of a sharded counter with one shard
@@ -67,11 +67,11 @@ func ShardedCounter(name string, servers ...*Store) (counter.Source, error) {
 		s.number.Store(-1)
 		c.shards = append(c.shards, s)
 	}
-	return c, highwater.CheckRequest(name, 1)
+	return c, witness.CheckRequest(name, 1)
 }
 
 func (c *sharded) Reserve(ctx context.Context, n int) ([]counter.Range, error) {
-	if err := highwater.CheckRequest(c.name, n); err != nil {
+	if err := witness.CheckRequest(c.name, n); err != nil {
 		return nil, err
 	}
 	var failures error

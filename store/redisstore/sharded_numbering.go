@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/atomicgen/atomicgen/counter"
+	"github.com/atomicgen/atomicgen/store/internal/witness"
 )
 
 // identityScript proposes a shard number, if given one, and then, if given the
@@ -76,6 +77,9 @@ func (c *sharded) numberServers(ctx context.Context) error {
 		} else {
 			unopened = append(unopened, i)
 		}
+	}
+	if known == 0 && slices.ContainsFunc(c.shards, func(s *shard) bool { return s.server.existingOnly }) {
+		return witness.ErrMissing
 	}
 	// An empty server is new only if no shard that once existed is missing.
 	for number := range known {

@@ -17,12 +17,18 @@ var _ worker.Store = (*Store)(nil)
 // An Option configures a [Store].
 type Option func(*config)
 
-type config struct{ acceptDataLoss bool }
+type config struct{ acceptDataLoss, existingOnly bool }
 
 // AcceptDataLoss uses the server without checking its settings. If it then
 // loses a record, in a crash or by eviction, two processes can hold one worker
-// ID and issue the same IDs.
+// ID and issue the same IDs, unless every holder uses [worker.WithLossyStore].
 func AcceptDataLoss() Option { return func(c *config) { c.acceptDataLoss = true } }
+
+// ExistingCountersOnly makes a counter that does not exist fail with
+// counter.ErrRegressed, where it would start from 1. Use it in production, so that
+// a process which starts after a wipe repeats no IDs. A [ShardedCounter] exists
+// once any of its servers is numbered.
+func ExistingCountersOnly() Option { return func(c *config) { c.existingOnly = true } }
 
 // New returns a store on client, which stays the caller's to close. It does no
 // I/O, so an unsafe server is refused by the first call.

@@ -5,12 +5,15 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/atomicgen/atomicgen/counter"
 	"github.com/atomicgen/atomicgen/internal/testenv"
+	"github.com/atomicgen/atomicgen/store/internal/witness"
 )
 
 // Want reserves n IDs, which must run from first.
@@ -59,6 +62,43 @@ func Share(t *testing.T, sources ...counter.Source) []int64 {
 		t.Fatalf("%d duplicates", len(ids)-len(distinct))
 	}
 	return ids
+}
+
+// Forgets takes the store back, to a snapshot or to nothing, under a quiet source.
+// That must fail, although a busy newcomer has overtaken it.
+func Forgets(t *testing.T, newSource func(name string) counter.Source, snapshot func() (goBack func())) {
+	t.Helper()
+	name := "forgets" + strconv.Itoa(int(forgetsCalls.Add(1)))
+	quiet := newSource(name)
+	Want(t, quiet, 10, 1)
+	goBack := snapshot()
+	Want(t, quiet, 10, 11)
+	goBack()
+	for busy := newSource(name); ; {
+		ranges, err := busy.Reserve(t.Context(), 15)
+		testenv.Check(t, err)
+		if ranges[0].First > 100 {
+			break
+		}
+	}
+	Fails(t, quiet, 1, counter.ErrRegressed)
+	Fails(t, quiet, 1, counter.ErrRegressed)
+}
+
+var forgetsCalls atomic.Int32
+
+// Crowd has more sources than witnesses use a new counter. None may take the
+// others' reservations for a loss.
+func Crowd(t *testing.T, newSource func(name string) counter.Source) {
+	t.Helper()
+	sources := make([]counter.Source, witness.Limit+20)
+	for i := range sources {
+		sources[i] = newSource("crowd")
+		Want(t, sources[i], 1, int64(i+1))
+	}
+	for i, source := range sources {
+		Want(t, source, 1, int64(len(sources)+i+1))
+	}
 }
 
 // Outage kills the server under an allocator, which must serve what it holds,
