@@ -1,6 +1,9 @@
 package atomicgen
 
-import "math/bits"
+import (
+	"encoding/binary"
+	"math/bits"
+)
 
 // base58Digits is Bitcoin's alphabet. It is in ASCII order, so fixed-width
 // text sorts as its value does.
@@ -16,6 +19,7 @@ const (
 	pow58to3  = pow58to2 * 58
 	pow58to4  = pow58to3 * 58
 	pow58to5  = pow58to4 * 58
+	pow58to8  = pow58to4 * pow58to4
 	pow58to10 = pow58to5 * pow58to5 // the highest power below 2^64
 )
 
@@ -28,11 +32,27 @@ var base58Pairs = func() (pairs [4096][2]byte) {
 	return pairs
 }()
 
-// putBase58Generic overwrites the last 18 bytes of b. One division by 58^10
-// leaves two numbers that fit in 64 bits; it cannot overflow, as hi < 2^41 < 58^10.
+// reciprocal58to10 is 1/58^10 with 122 fractional bits, rounded down.
+const reciprocal58to10 = 1 << 122 / pow58to10
+
+// divideBy58to10 splits a 105-bit value into two that fit in 64 bits. It
+// multiplies, since arm64 has no 128-bit division. Using only the top 64 bits
+// and the rounded reciprocal loses under 2^-15, so the quotient is at worst 1
+// too low.
+func divideBy58to10(u uint128) (quotient, remainder uint64) {
+	product, _ := bits.Mul64(u.hi<<23|u.lo>>41, reciprocal58to10)
+	quotient = product >> 17
+	remainder = u.lo - quotient*pow58to10
+	if remainder >= pow58to10 {
+		return quotient + 1, remainder - pow58to10
+	}
+	return quotient, remainder
+}
+
+// putBase58Generic overwrites the last 18 bytes of b.
 func putBase58Generic(b []byte, k Kairos) {
 	dst := (*[base58Len128]byte)(b[len(b)-base58Len128:])
-	high, low := bits.Div64(k.v.hi, k.v.lo, pow58to10)
+	high, low := divideBy58to10(k.v)
 	putEightBase58((*[8]byte)(dst[:8]), high)
 	putTenBase58((*[10]byte)(dst[8:]), low)
 }
@@ -48,33 +68,8 @@ func putEightBase58(dst *[8]byte, x uint64) {
 }
 
 func putTenBase58(dst *[10]byte, x uint64) {
-	*(*[2]byte)(dst[:2]) = base58Pairs[x/(pow58to4*pow58to4)%4096]
-	putEightBase58((*[8]byte)(dst[2:]), x%(pow58to4*pow58to4))
-}
-
-// decodeFiveBase58 returns the value of five digits, and the digits ORed together.
-func decodeFiveBase58(s string) (value uint64, seen byte) {
-	v := &base58.values
-	a, b, c, d, e := v[s[0]], v[s[1]], v[s[2]], v[s[3]], v[s[4]]
-	return uint64(a)*pow58to4 + uint64(b)*pow58to3 + uint64(c)*pow58to2 + uint64(d)*58 + uint64(e), a | b | c | d | e
-}
-
-// joinBase58 returns high*58^10 plus the ten digits of s. It is not ok if seen,
-// or s, has an invalid digit.
-func joinBase58(high uint64, seen byte, s string) (u uint128, ok bool) {
-	upper, seenUpper := decodeFiveBase58(s[:5])
-	lower, seenLower := decodeFiveBase58(s[5:10])
-	hi, lo := bits.Mul64(high, pow58to10)
-	lo, carry := bits.Add64(lo, upper*pow58to5+lower, 0)
-	return uint128{hi + carry, lo}, seen|seenUpper|seenLower != invalid
-}
-
-// decodeBase58 reads 18 digits. The value may exceed 105 bits.
-func decodeBase58(s string) (uint128, bool) {
-	v := &base58.values
-	a, b, c := v[s[0]], v[s[1]], v[s[2]]
-	rest, seen := decodeFiveBase58(s[3:8])
-	return joinBase58((uint64(a)*pow58to2+uint64(b)*58+uint64(c))*pow58to5+rest, a|b|c|seen, s[8:])
+	*(*[2]byte)(dst[:2]) = base58Pairs[x/pow58to8%4096]
+	putEightBase58((*[8]byte)(dst[2:]), x%pow58to8)
 }
 
 func putBase58ID(dst *[base58Len64]byte, x uint64) {
@@ -82,10 +77,50 @@ func putBase58ID(dst *[base58Len64]byte, x uint64) {
 	putTenBase58((*[10]byte)(dst[1:]), x%pow58to10)
 }
 
+// base58Values is the alphabet in words. An invalid character is so far below
+// zero that any four digits that hold one add up to a negative number.
+var base58Values = func() (values [256]int64) {
+	for c, value := range base58.values {
+		values[c] = int64(value)
+		if value == invalid {
+			values[c] = -pow58to4
+		}
+	}
+	return values
+}()
+
+// decodeFourBase58 returns the value of four characters, first character
+// lowest, or a negative number if one is invalid.
+func decodeFourBase58(chars uint32) int64 {
+	v, c := &base58Values, uint64(chars)
+	return v[c&0xff]*pow58to3 + v[c>>8&0xff]*pow58to2 + v[c>>16&0xff]*58 + v[c>>24]
+}
+
+// joinBase58 puts two groups of four digits after a number.
+func joinBase58(head, upper, lower int64) uint128 {
+	hi, lo := bits.Mul64(uint64(head), pow58to8)
+	lo, carry := bits.Add64(lo, uint64(upper*pow58to4+lower), 0)
+	return uint128{hi + carry, lo}
+}
+
+// decodeBase58 reads 18 digits. The value may exceed 105 bits.
+func decodeBase58(s string) (uint128, bool) {
+	le := binary.LittleEndian
+	text := (*[base58Len128]byte)([]byte(s)) // only read, so not copied
+	head := le.Uint16(text[:])
+	a := base58Values[byte(head)]*58 + base58Values[head>>8]
+	b, c := decodeFourBase58(le.Uint32(text[2:])), decodeFourBase58(le.Uint32(text[6:]))
+	d, e := decodeFourBase58(le.Uint32(text[10:])), decodeFourBase58(le.Uint32(text[14:]))
+	return joinBase58(a*pow58to8+b*pow58to4+c, d, e), a|b|c|d|e >= 0
+}
+
 // decodeBase58ID reads 11 digits. The value may exceed 64 bits.
 func decodeBase58ID(s string) (uint128, bool) {
-	first := base58.values[s[0]]
-	return joinBase58(uint64(first), first, s[1:])
+	le := binary.LittleEndian
+	text := (*[base58Len64]byte)([]byte(s))
+	a := decodeFourBase58(le.Uint32(text[:])<<8 | '1') // three digits, after a zero
+	b, c := decodeFourBase58(le.Uint32(text[3:])), decodeFourBase58(le.Uint32(text[7:]))
+	return joinBase58(a, b, c), a|b|c >= 0
 }
 
 // parseKairosGeneric tells the three text forms apart by their length.
@@ -98,7 +133,7 @@ func parseKairosGeneric(s string) (Kairos, error) {
 		v, ok = decodeBase58(s)
 		digits = &base58
 	case crockfordLenKairos:
-		v, ok = decodeCrockfordTail(s)
+		v, ok = decodeCrockford(s)
 		digits = &crockford
 	case hexLenKairos:
 		v, ok = decodeHex(s)

@@ -2,6 +2,8 @@
 
 package atomicgen
 
+import "encoding/binary"
+
 // Each of these runs its AVX2 kernel or jumps to its Generic twin; see
 // text_amd64.h.
 
@@ -11,21 +13,18 @@ func putBase58(b []byte, k Kairos)
 //go:noescape
 func parseKairos(s string) (k Kairos, err error)
 
-// The assembly argues the ranges over which these are exact.
+// reciprocal58to5 is 1/58^5 with 93 fractional bits, rounded up.
 //
 //nolint:unused // by Go
-const (
-	reciprocal58to5  = 1<<93/pow58to5 + 1
-	reciprocal58to10 = 1 << 122 / pow58to10
-)
+const reciprocal58to5 = 1<<93/pow58to5 + 1
 
 type base58Vectors struct {
 	// Encoding.
-	reciprocal, roundUp, radix vector
-	radixTo2, radixTo4         vector
-	order                      vector // from the packed digits to the text's order
-	nibble                     vector
-	nudges, offsets            vector // by digit/4: see the assembly; character less digit
+	toFraction, roundUp       vector
+	radix, radixTo2, radixTo4 vector
+	order                     vector // from the packed digits to the text's order
+	offsets                   vector // a character less its digit, by ceil(digit/4)
+	digitOfN, digitOfK        vector // the two gaps that offsets leaves out
 
 	// Decoding.
 	digits               lookup
@@ -34,12 +33,16 @@ type base58Vectors struct {
 
 var base58Constants = func() base58Vectors {
 	v := base58Vectors{
-		reciprocal: repeat64(1 << 61 / pow58to5), roundUp: repeat64(3), radix: repeat64(58),
-		radixTo2: repeat64(pow58to2), radixTo4: repeat64(pow58to4),
+		toFraction: repeat64(1 << 61 / pow58to5), roundUp: repeat64(3),
+		radix: repeat64(58), radixTo2: repeat64(pow58to2), radixTo4: repeat64(pow58to4),
+		digitOfN: repeat8(int(base58.values['N'])), digitOfK: repeat8(int(base58.values['k'])),
 		digits: newLookup(&base58), eights: repeat64(pow58to4),
 		pairs: repeat64((1<<8 | 58) * 0x0001_0001_0001_0001),
 		fours: repeat64((1<<16 | pow58to2) * 0x00000001_00000001),
 	}
+	// The low limb of each half arrives as a fraction, so its factor is one.
+	binary.LittleEndian.PutUint64(v.toFraction[0:], 1<<29)
+	binary.LittleEndian.PutUint64(v.toFraction[16:], 1<<29)
 	// Packing leaves digit k of a half's two limbs in bytes 2k and 2k+1, but
 	// the fifth in bytes 10 and 14.
 	v.order = bytesOf(func(i int) int {
@@ -47,7 +50,7 @@ var base58Constants = func() base58Vectors {
 		if i >= 16 {
 			nth = i - 16 - 6
 		}
-		limb, k := nth/5, nth%5
+		limb, k := 1-nth/5, nth%5
 		switch {
 		case nth < 0 || nth >= 10:
 			return drop
@@ -57,16 +60,18 @@ var base58Constants = func() base58Vectors {
 			return 2*k + limb
 		}
 	})
-	offset := func(digit int) int { return int(base58Digits[min(digit, 57)]) - min(digit, 57) }
-	v.nibble = repeat8(15)
-	v.offsets = bytesOf(func(i int) int { return offset(i % 16 * 4) })
-	v.nudges = bytesOf(func(i int) (past int) {
-		for digit := range 4 {
-			if offset(i%16*4+digit) != offset(i%16*4) {
-				past++
-			}
+	// The gaps before A, J and a each come just after a multiple of four.
+	v.offsets = bytesOf(func(i int) int {
+		digit := 4 * (i % 16)
+		switch {
+		case digit < int(base58.values['A']):
+			return '1'
+		case digit < int(base58.values['J']):
+			return '1' + 7
+		case digit < int(base58.values['a']):
+			return '1' + 7 + 1
 		}
-		return past
+		return '1' + 7 + 1 + 6
 	})
 	// The low half's second number is digits 8 and 9 alone: 10 to 15 are in
 	// the high half too.

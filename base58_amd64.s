@@ -11,28 +11,24 @@
 // Y1 to Y5  each limb's first to fifth digit, in bits 32 to 39
 //
 // A limb x becomes the 32-bit fraction x/58^5. Multiplying that by 58 lifts the
-// next digit above it, where the next VPMULUDQ ignores it.
+// next digit above it, where the next VPMULUDQ ignores it. One step of x is
+// 2^32/58^5 > 6.5, so all five digits are exact if the fraction is never too
+// low and under 6.5 too high. Adding 3 puts both sorts of limb in that range:
 //
-// The fraction is x*floor(2^61/58^5)>>29, plus 3. As x < 58^5 < 1.23 * 2^29,
-// the two roundings lose less than 2.23, so it is at most 3 too high and never
-// too low. One step of x is 2^32/58^5 > 6.5, so all five digits are exact.
+//   - A low limb's fraction comes from LIMBS, between 1 too low and 0.19 too high.
+//   - A high limb's is x*floor(2^61/58^5)>>29. As x < 58^5 < 1.23 * 2^29, the
+//     two roundings lose less than 2.23.
 
-// LIMBS leaves the quotient of r by 58^5 in r's low half and the remainder in
-// its high half. R8 is 2^93/58^5 rounded up, which is exact for r < 2^63.
+// LIMBS leaves r/58^5 in DX with 32 fractional bits: the high limb, above the
+// low limb's fraction. R8 is rounded up, which for r < 58^10 adds under 0.19.
 #define LIMBS(r) \
-	MOVQ   R8, AX                  \
-	MULQ   r                       \
-	SHRQ   $29, DX                 \
-	IMUL3Q $const_pow58to5, DX, AX \
-	SUBQ   AX, r                   \
-	SHLQ   $32, r                  \
-	ORQ    DX, r
+	LEAQ (r*8), AX \
+	MULQ R8
 
 TEXT ·putBase58(SB), NOSPLIT, $0-40
 	NEED_AVX2(portable)
 
-	// Multiply the top 64 of the 105 bits by 2^122/58^10, rounded down. Both
-	// roundings together lose under 2^-15, so the quotient is rarely 1 too low.
+	// This is divideBy58to10.
 	MOVQ  k_v_hi+24(FP), AX
 	MOVQ  k_v_lo+32(FP), CX
 	MOVQ  CX, DX
@@ -53,12 +49,12 @@ divided:
 	LEAQ        ·base58Constants(SB), SI
 	MOVQ        $const_reciprocal58to5, R8
 	LIMBS(BX)
+	VMOVQ       DX, X0
 	LIMBS(CX)
-	VMOVQ       BX, X0
-	VPINSRQ     $1, CX, X0, X0
+	VPINSRQ     $1, DX, X0, X0
 	VPMOVZXDQ   X0, Y0
 
-	VPMULUDQ base58Vectors_reciprocal(SI), Y0, Y0
+	VPMULUDQ base58Vectors_toFraction(SI), Y0, Y0
 	VPSRLQ   $29, Y0, Y0
 	VPADDQ   base58Vectors_roundUp(SI), Y0, Y0
 
@@ -78,18 +74,18 @@ divided:
 	VPACKUSWB Y5, Y1, Y0
 	VPSHUFB   base58Vectors_order(SI), Y0, Y0
 
-	// A group of four digits has at most one gap of the alphabet. The nudge
-	// pushes the digits past it into the next group, whose offset is theirs.
-	VMOVDQU base58Vectors_nudges(SI), Y2
-	VMOVDQU base58Vectors_offsets(SI), Y3
-	VPSRLW  $2, Y0, Y1
-	VPAND   base58Vectors_nibble(SI), Y1, Y1
-	VPSHUFB Y1, Y2, Y1
-	VPADDB  Y0, Y1, Y1
-	VPSRLW  $2, Y1, Y1
-	VPAND   base58Vectors_nibble(SI), Y1, Y1
-	VPSHUFB Y1, Y3, Y1
-	VPADDB  Y1, Y0, Y0
+	// The alphabet has five gaps. Two averages with zero give ceil(digit/4), by
+	// which a table steps over three. A comparison gives -1 past each other one.
+	VPXOR    Y1, Y1, Y1
+	VPAVGB   Y1, Y0, Y2
+	VPAVGB   Y1, Y2, Y2
+	VMOVDQU  base58Vectors_offsets(SI), Y1
+	VPSHUFB  Y2, Y1, Y1
+	VPCMPGTB base58Vectors_digitOfN(SI), Y0, Y2
+	VPCMPGTB base58Vectors_digitOfK(SI), Y0, Y3
+	VPSUBB   Y2, Y0, Y0
+	VPSUBB   Y3, Y0, Y0
+	VPADDB   Y1, Y0, Y0
 
 	// The low half starts with characters 0 to 7; the high half ends with 8 to 17.
 	MOVQ         b_base+0(FP), DI
@@ -136,7 +132,7 @@ TEXT ·parseKairos(SB), NOSPLIT, $0-48
 	VPEXTRQ      $1, X0, CX // 10 to 17
 	VZEROUPPER
 
-	MOVQ  $(const_pow58to4*const_pow58to4), DX
+	MOVQ  $const_pow58to8, DX
 	IMULQ DX, BX
 	ADDQ  CX, BX
 	MOVQ  $const_pow58to10, DX

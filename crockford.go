@@ -13,64 +13,89 @@ const (
 	crockfordLen64     = 13
 )
 
-// crockfordx8 returns the characters of x's low 40 bits, first character highest.
-func crockfordx8(x uint64) uint64 {
-	x = x&0xfffff | x&(0xfffff<<20)<<12
-	x = x&0x000003ff_000003ff | x&0x000ffc00_000ffc00<<6
-	x = x&0x001f_001f_001f_001f | x&0x03e0_03e0_03e0_03e0<<3
-	// A digit is below 32, so adding 128-n sets its high bit just when it is
-	// at least n, and never carries. The steps are at A, and past I, L, O and U.
-	from := func(n uint64) uint64 { return (x + (128-n)*eachByte) >> 7 & eachByte }
-	return x + '0'*eachByte + from(10)*7 + from(18) + from(20) + from(22) + from(27)
+// crockfordPairs holds the two characters of each ten bits, first character
+// lowest. It is twice as fast as arithmetic, which must step over I, L, O and U.
+var crockfordPairs = func() (pairs [1024]uint16) {
+	for i := range pairs {
+		pairs[i] = uint16(crockfordDigits[i/32]) | uint16(crockfordDigits[i%32])<<8
+	}
+	return pairs
+}()
+
+// crockfordCharacters returns the eight characters of x's low 40 bits, first
+// character lowest.
+func crockfordCharacters(x uint64) uint64 {
+	return uint64(crockfordPairs[x>>30&1023]) | uint64(crockfordPairs[x>>20&1023])<<16 |
+		uint64(crockfordPairs[x>>10&1023])<<32 | uint64(crockfordPairs[x&1023])<<48
 }
 
-// putCrockfordGeneric overwrites the last 26 bytes of b.
+// putCrockfordGeneric overwrites the last 26 bytes of b: two characters for the
+// first byte of src, and eight for each five bytes after it.
 func putCrockfordGeneric(b []byte, src *ULID) {
-	dst, u := (*[crockfordLen128]byte)(b[len(b)-crockfordLen128:]), src.bits()
-	dst[0], dst[1] = crockfordDigits[u.hi>>61], crockfordDigits[u.hi>>56&31]
-	binary.BigEndian.PutUint64(dst[2:], crockfordx8(u.hi>>16))
-	binary.BigEndian.PutUint64(dst[10:], crockfordx8(u.hi<<24|u.lo>>40))
-	binary.BigEndian.PutUint64(dst[18:], crockfordx8(u.lo))
+	be, le := binary.BigEndian, binary.LittleEndian
+	dst := (*[crockfordLen128]byte)(b[len(b)-crockfordLen128:])
+	first := be.Uint64(src[:])
+	le.PutUint16(dst[:], crockfordPairs[first>>56])
+	le.PutUint64(dst[2:], crockfordCharacters(first>>16))
+	le.PutUint64(dst[10:], crockfordCharacters(be.Uint64(src[3:])))
+	le.PutUint64(dst[18:], crockfordCharacters(be.Uint64(src[8:])))
 }
 
 func putCrockfordID(dst *[crockfordLen64]byte, x uint64) {
-	binary.BigEndian.PutUint64(dst[:], crockfordx8(x>>25))
-	binary.BigEndian.PutUint64(dst[5:], crockfordx8(x))
+	binary.LittleEndian.PutUint64(dst[:], crockfordCharacters(x>>25))
+	binary.LittleEndian.PutUint64(dst[5:], crockfordCharacters(x))
 }
 
-// crockfordValue returns the value of up to 12 digits, and the digits ORed together.
-func crockfordValue(s string) (value uint64, seen byte) {
-	for i := range len(s) {
-		digit := crockford.values[s[i]]
-		value, seen = value<<5|uint64(digit), seen|digit
+// crockfordValues is the alphabet in words. An invalid character is -1, which
+// stays negative when it is shifted and joined to other digits.
+var crockfordValues = func() (values [256]int64) {
+	for c, value := range crockford.values {
+		values[c] = int64(int8(value))
 	}
-	return value, seen
+	return values
+}()
+
+// decodeFourCrockford returns the 20 bits of four characters, first character
+// lowest, or a negative number if one is invalid.
+func decodeFourCrockford(chars uint32) int64 {
+	v, c := &crockfordValues, uint64(chars)
+	return ((v[c&0xff]<<5|v[c>>8&0xff])<<5|v[c>>16&0xff])<<5 | v[c>>24]
 }
 
-// decodeCrockfordTail reads from 13 to 24 digits, which cannot overflow.
-func decodeCrockfordTail(s string) (uint128, bool) {
-	high, seenHigh := crockfordValue(s[:len(s)-12])
-	low, seenLow := crockfordValue(s[len(s)-12:])
-	return uint128{high >> 4, high<<60 | low}, seenHigh|seenLow < 0x80
-}
-
-// decodeCrockford reads 26 digits. It is not ok if one is invalid or the value
-// exceeds 128 bits.
-func decodeCrockford(s string) (uint128, bool) {
-	top, seen := crockfordValue(s[:2])
-	u, ok := decodeCrockfordTail(s[2:crockfordLen128])
-	return uint128{top<<56 | u.hi, u.lo}, ok && seen < 0x80 && top < 256
-}
-
+// parseULIDGeneric reads two digits for the top 8 bits, and 12 for each 60 after them.
 func parseULIDGeneric(dst *ULID, s string) error {
-	*dst = ULID{}
 	if len(s) != crockfordLen128 {
+		*dst = ULID{}
 		return lengthError("ULID", s, "26")
 	}
-	u, ok := decodeCrockford(s)
-	if !ok {
+	le := binary.LittleEndian
+	text := []byte(s) // only read, so not copied
+	head := le.Uint16(text)
+	top := crockfordValues[byte(head)]<<5 | crockfordValues[head>>8]
+	middle := decodeFourCrockford(le.Uint32(text[2:]))<<40 |
+		decodeFourCrockford(le.Uint32(text[6:]))<<20 |
+		decodeFourCrockford(le.Uint32(text[10:]))
+	low := decodeFourCrockford(le.Uint32(text[14:]))<<40 |
+		decodeFourCrockford(le.Uint32(text[18:]))<<20 |
+		decodeFourCrockford(le.Uint32(text[22:]))
+	if top|middle|low < 0 || top > 0xff {
+		*dst = ULID{}
 		return crockford.explain("ULID", s, 128)
 	}
-	u.put((*[16]byte)(dst))
+	uint128{uint64(top<<56 | middle>>4), uint64(middle<<60 | low)}.put((*[16]byte)(dst))
 	return nil
+}
+
+// decodeCrockford reads the shorter forms: from 13 to 24 digits, which cannot overflow.
+func decodeCrockford(s string) (uint128, bool) {
+	head, tail := s[:len(s)-12], (*[12]byte)([]byte(s[len(s)-12:]))
+	var high int64
+	for i := range len(head) {
+		high = high<<5 | crockfordValues[head[i]]
+	}
+	le := binary.LittleEndian
+	low := decodeFourCrockford(le.Uint32(tail[0:]))<<40 |
+		decodeFourCrockford(le.Uint32(tail[4:]))<<20 |
+		decodeFourCrockford(le.Uint32(tail[8:]))
+	return uint128{uint64(high >> 4), uint64(high<<60 | low)}, high|low >= 0
 }

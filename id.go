@@ -39,7 +39,7 @@ func ParseIDBase32(s string) (ID, error) {
 	if len(s) != crockfordLen64 {
 		return 0, lengthError("ID", s, "13")
 	}
-	u, ok := decodeCrockfordTail(s)
+	u, ok := decodeCrockford(s)
 	return narrowID(u, ok, s, &crockford)
 }
 

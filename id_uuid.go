@@ -78,14 +78,14 @@ func (u UUID) bits() uint128 { return uint128From((*[16]byte)(&u)) }
 // String returns the 36 lower-case characters.
 func (u UUID) String() string {
 	var b [uuidLen]byte
-	encodeUUID(&b, (*[16]byte)(&u))
+	putUUID(b[:], &u)
 	return string(b[:])
 }
 
 // AppendText implements [encoding.TextAppender].
 func (u UUID) AppendText(b []byte) ([]byte, error) {
-	b, dst := extend(b, uuidLen)
-	encodeUUID((*[uuidLen]byte)(dst), (*[16]byte)(&u))
+	b = append(b, make([]byte, uuidLen)...)
+	putUUID(b, &u)
 	return b, nil
 }
 

@@ -3,7 +3,9 @@
 package atomicgen
 
 import (
+	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -18,7 +20,7 @@ func TestInlining(t *testing.T) {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	for _, name := range []string{
-		"ParseKairos", "ParseULID", "ParseUUID", "Kairos.AppendText", "ULID.AppendText",
+		"ParseKairos", "ParseULID", "ParseUUID", "Kairos.AppendText", "ULID.AppendText", "UUID.AppendText",
 		"(*Generator).hasRoom", "(*Generator).increment", "(*Pool).Next", "(*Pool).hint",
 		"(*Generator).Next", "(*Lease).Next", "(*Allocator).Next",
 	} {
@@ -29,6 +31,55 @@ func TestInlining(t *testing.T) {
 	for _, name := range []string{"Generator", "Lease", "Allocator"} {
 		if !strings.Contains(string(out), "inlining call to (*"+name+").Next.func1\n") {
 			t.Errorf("the body of %s.Next is no longer inlined", name)
+		}
+	}
+}
+
+// arm64 runs the portable codecs and cannot be timed under emulation, so this
+// reads what the compiler makes of them.
+func TestInliningOnArm64(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs the compiler")
+	}
+	compile := exec.Command("go", "build", "-gcflags=-S", ".")
+	compile.Env = append(os.Environ(), "GOARCH=arm64")
+	out, err := compile.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	var (
+		check    = regexp.MustCompile(`\tCALL\truntime\.panic`)
+		byteLoad = regexp.MustCompile(`\tMOVBU?\t\S*\(\w+\), `)
+		call     = regexp.MustCompile(`\tCALL\t(\S+)\(SB\)`)
+		coldCall = regexp.MustCompile(`runtime\.(panic|morestack)|explain|lengthError|parseUUIDFor`)
+	)
+	for _, most := range []struct {
+		function                 string
+		checks, byteLoads, calls int
+	}{
+		// The one check is of the text's length.
+		{function: "putBase58Generic", checks: 1, calls: 1},
+		{function: "putTenBase58"},
+		{function: "decodeBase58", checks: 1},
+		{function: "putCrockfordGeneric", checks: 1},
+		{function: "parseULIDGeneric"},
+		{function: "putUUIDGeneric", checks: 1},
+		{function: "parseUUIDGeneric", byteLoads: 4}, // the dashes
+	} {
+		// A function's listing is its heading, and the indented lines after that.
+		code := regexp.MustCompile(`\.` + most.function + ` STEXT.*(\n\t.*)+`).FindString(string(out))
+		if code == "" {
+			t.Fatalf("the listing has no %s", most.function)
+		}
+		got := most
+		got.checks, got.byteLoads, got.calls = len(check.FindAllString(code, -1)), len(byteLoad.FindAllString(code, -1)), 0
+		for _, callee := range call.FindAllString(code, -1) {
+			if !coldCall.MatchString(callee) {
+				got.calls++
+			}
+		}
+		if got.checks > most.checks || got.byteLoads > most.byteLoads || got.calls > most.calls {
+			t.Errorf("got %+v, want at most %+v", got, most)
 		}
 	}
 }

@@ -53,7 +53,7 @@ type alphabet struct {
 }
 
 // invalid has every bit set, and no value has the high one. So a decoder need
-// not test each character: it ORs their values into "seen", and tests that.
+// not test each character: it can OR their values together, and test that.
 const invalid = 0xff
 
 // newAlphabet gives the i-th character of each spelling the value i.

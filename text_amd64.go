@@ -14,6 +14,9 @@ func putCrockford(b []byte, src *ULID)
 func parseULID(dst *ULID, s string) (err error)
 
 //go:noescape
+func putUUID(b []byte, src *UUID)
+
+//go:noescape
 func parseUUID(dst *UUID, s string) (err error)
 
 // A vector is the contents of an AVX2 register: two 16-byte halves. The
@@ -114,6 +117,13 @@ var crockfordConstants = func() crockfordVectors {
 }()
 
 type hexVectors struct {
+	// Encoding.
+	split          vector // copies a byte's low nibble to the top of its 16-bit lane
+	letters        vector
+	skipFour       vector // indices of 32-bit lanes
+	spread, dashes vector // leave gaps between the groups, and fill them
+
+	// Decoding.
 	early, late             vector // pick the digits from the two loads
 	dash                    vector
 	nineToTop, six, sixteen vector // for reading a digit
@@ -123,6 +133,16 @@ type hexVectors struct {
 }
 
 var hexConstants = hexVectors{
+	split:    repeat64((1<<12 | 1) * 0x0001_0001_0001_0001),
+	letters:  bytesOf(func(i int) int { return int(hexDigits[i%16]) }),
+	skipFour: vector{0: 1, 4: 2, 8: 3, 12: 4, 16: 4, 20: 5, 24: 6, 28: 7},
+	// To characters 4 to 19, and 20 to 35.
+	spread: vector{
+		0, 1, 2, 3, drop, 4, 5, 6, 7, drop, 8, 9, 10, 11, drop, 12,
+		1, 2, 3, drop, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
+	},
+	dashes: vector{8 - 4: '-', 13 - 4: '-', 18 - 4: '-', 23 - 4: '-'},
+
 	// From characters 0 to 15, and 19 to 34.
 	early: vector{
 		0, 1, 2, 3, 4, 5, 6, 7, 9, 10, 11, 12, drop, drop, drop, drop,
@@ -144,5 +164,5 @@ var hexConstants = hexVectors{
 // The assembly uses these, which the linter cannot see.
 var (
 	_, _, _ = putCrockfordGeneric, parseULIDGeneric, &crockfordConstants
-	_, _    = parseUUIDGeneric, &hexConstants
+	_, _, _ = putUUIDGeneric, parseUUIDGeneric, &hexConstants
 )

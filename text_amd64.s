@@ -73,6 +73,36 @@ TEXT ·parseULID(SB), NOSPLIT, $0-40
 portable:
 	JMP ·parseULIDGeneric(SB)
 
+// func putUUID(b []byte, src *UUID)
+//
+// SI  the constants    Y0  the 32 digits, then their characters    DI  the end of b
+TEXT ·putUUID(SB), NOSPLIT, $0-32
+	NEED_AVX2(portable)
+	MOVQ      src+24(FP), AX
+	LEAQ      ·hexConstants(SB), SI
+	VPMOVZXBW (AX), Y0
+	VPMULLW   hexVectors_split(SI), Y0, Y0
+	VPSRLW    $4, Y0, Y0
+	VMOVDQU   hexVectors_letters(SI), Y1
+	VPSHUFB   Y0, Y1, Y0
+
+	// Digits 0 to 3 are in place. The low half takes digits 4 to 19 and the high
+	// half keeps 16 to 31, so that each can spread its share around the dashes.
+	VMOVDQU hexVectors_skipFour(SI), Y1
+	VPERMD  Y0, Y1, Y1
+	VPSHUFB hexVectors_spread(SI), Y1, Y1
+	VPOR    hexVectors_dashes(SI), Y1, Y1
+
+	MOVQ    b_base+0(FP), DI
+	ADDQ    b_len+8(FP), DI
+	VMOVD   X0, -36(DI)
+	VMOVDQU Y1, -32(DI)
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·putUUIDGeneric(SB)
+
 // func parseUUID(dst *UUID, s string) (err error)
 //
 // SI  the constants    Y0  the 32 digits, then their values    CX  the bad characters

@@ -5,11 +5,16 @@ import (
 	"strings"
 )
 
-var hexadecimal = newAlphabet("hexadecimal", "0123456789abcdef", "0123456789ABCDEF")
+const hexDigits = "0123456789abcdef"
+
+var hexadecimal = newAlphabet("hexadecimal", hexDigits, "0123456789ABCDEF")
 
 const (
 	hexLenKairos = 27
 	uuidLen      = 36
+	bareUUIDLen  = 32 // with no dashes
+
+	eachNibble = 0x11 * eachByte
 )
 
 // hexCharacters returns the characters of x, first character highest. ten is 'a' or 'A'.
@@ -29,12 +34,15 @@ func putHexKairos(dst *[hexLenKairos]byte, u uint128) {
 	binary.BigEndian.PutUint64(dst[19:], hexCharacters(uint32(u.lo), 'A'))
 }
 
-func encodeUUID(dst *[uuidLen]byte, src *[16]byte) {
+// putUUIDGeneric overwrites the last 36 bytes of b.
+func putUUIDGeneric(b []byte, src *UUID) {
 	be := binary.BigEndian
-	second, third := hexCharacters(be.Uint32(src[4:]), 'a'), hexCharacters(be.Uint32(src[8:]), 'a')
+	dst := (*[uuidLen]byte)(b[len(b)-uuidLen:])
 	be.PutUint64(dst[:], hexCharacters(be.Uint32(src[:]), 'a'))
+	second := hexCharacters(be.Uint32(src[4:]), 'a')
 	be.PutUint32(dst[9:], uint32(second>>32))
 	be.PutUint32(dst[14:], uint32(second))
+	third := hexCharacters(be.Uint32(src[8:]), 'a')
 	be.PutUint32(dst[19:], uint32(third>>32))
 	be.PutUint32(dst[24:], uint32(third))
 	be.PutUint64(dst[28:], hexCharacters(be.Uint32(src[12:]), 'a'))
@@ -46,79 +54,129 @@ func decodeHex(s string) (u uint128, ok bool) {
 	var seen byte
 	for i := range len(s) - 16 {
 		digit := hexadecimal.values[s[i]]
-		u.hi, seen = u.hi<<4|uint64(digit), seen|digit
+		u.hi = u.hi<<4 | uint64(digit)
+		seen |= digit
 	}
 	for i := len(s) - 16; i < len(s); i++ {
 		digit := hexadecimal.values[s[i]]
-		u.lo, seen = u.lo<<4|uint64(digit), seen|digit
+		u.lo = u.lo<<4 | uint64(digit)
+		seen |= digit
 	}
-	return u, seen < 0x80
+	return u, seen != invalid
 }
 
-// decodeUUID reads the 36-character form. If it is not ok, dst is undefined.
-func decodeUUID(dst *[16]byte, s string) bool {
-	s = s[:uuidLen]
-	var seen byte
-	pair := func(i int) byte {
-		high, low := hexadecimal.values[s[i]], hexadecimal.values[s[i+1]]
-		seen |= high | low
-		return high<<4 | low
-	}
-	*dst = [16]byte{
-		pair(0), pair(2), pair(4), pair(6), pair(9), pair(11), pair(14), pair(16),
-		pair(19), pair(21), pair(24), pair(26), pair(28), pair(30), pair(32), pair(34),
-	}
-	return seen < 0x80 && s[8] == '-' && s[13] == '-' && s[18] == '-' && s[23] == '-'
+// loadFours loads four characters from each of two places, first character lowest.
+func loadFours(first, second []byte) uint64 {
+	return uint64(binary.LittleEndian.Uint32(first)) | uint64(binary.LittleEndian.Uint32(second))<<32
 }
 
+// transpose cuts two words into fields of the given width, and returns the
+// even fields and the odd ones: a0 b0 a2 b2 ... and a1 b1 a3 b3 ...
+// The mask covers a word's even fields.
+func transpose(a, b uint64, width int, mask uint64) (even, odd uint64) {
+	differ := (a>>width ^ b) & mask
+	return a ^ differ<<width, b ^ differ
+}
+
+// hexValues reads 16 digits at once, from the low and the high nibbles of their
+// characters. A letter has bit 2 of its high nibble set, and 1 to 6 in its low one.
+func hexValues(low, high uint64) uint64 { return low + 9*(high>>2&eachNibble) }
+
+// allHex reports whether hexValues was given only digits. A value up to 9 must
+// come from a high nibble of 3, and a larger one from 4 or 6. A letter past F
+// wraps to below 10 and fails, so its carry into a neighbour does not matter.
+func allHex(values, high uint64) bool {
+	overNine := (values & (values<<1 | values<<2)) >> 3 & eachNibble
+	return high|2*overNine == 3*eachNibble+3*overNine
+}
+
+// parseUUIDGeneric reads the usual form 16 digits at a time, and leaves the
+// others to parseUUIDFor.
 func parseUUIDGeneric(dst *UUID, s string) (err error) {
-	*dst, err = parseUUIDFor("UUID", s)
-	return err
+	if len(s) != uuidLen {
+		*dst, err = parseUUIDFor("UUID", s)
+		return err
+	}
+	const evenPairs, evenBytes, evenNibbles = 0x0000ffff_0000ffff, 0x00ff_00ff_00ff_00ff, 0x0f * eachByte
+	text := []byte(s) // only read, so not copied
+
+	// Three transpositions take 16 characters to their 16 low nibbles and their
+	// 16 high ones, each at the place of its digit in the UUID.
+	a, b := transpose(loadFours(text[0:], text[9:]), loadFours(text[4:], text[14:]), 16, evenPairs)
+	a, b = transpose(a, b, 8, evenBytes)
+	low, highFront := transpose(b, a, 4, evenNibbles)
+	front := hexValues(low, highFront)
+	binary.LittleEndian.PutUint64(dst[:], front)
+
+	a, b = transpose(loadFours(text[19:], text[28:]), loadFours(text[24:], text[32:]), 16, evenPairs)
+	a, b = transpose(a, b, 8, evenBytes)
+	low, highBack := transpose(b, a, 4, evenNibbles)
+	back := hexValues(low, highBack)
+	binary.LittleEndian.PutUint64(dst[8:], back)
+
+	// Checking last lets the stores finish before the caller copies them, which
+	// saves a tenth of the time.
+	if s[8] != '-' || s[13] != '-' || s[18] != '-' || s[23] != '-' || !allHex(front, highFront) || !allHex(back, highBack) {
+		*dst = UUID{}
+		return explainUUID("UUID", s, 0, uuidLen)
+	}
+	return nil
 }
 
-// parseUUIDFor names typ in its errors.
+// parseUUIDFor reads any form of a UUID, and names typ in its errors.
 func parseUUIDFor(typ, s string) (u UUID, err error) {
-	const urn = "urn:uuid:"
-	start := 0
-	switch len(s) {
-	case uuidLen:
-	case 32:
-		if v, ok := decodeHex(s); ok {
-			return v.bytes(), nil
+	if len(s) == bareUUIDLen {
+		v, ok := decodeHex(s)
+		if !ok {
+			return UUID{}, explainUUID(typ, s, 0, bareUUIDLen)
 		}
-		return UUID{}, explainUUID(typ, s, 0, 32)
-	case uuidLen + 2:
-		start = 1
-		if s[0] != '{' {
-			return UUID{}, characterError(typ, s, 0, "'{'")
-		}
-		if s[uuidLen+1] != '}' {
-			return UUID{}, characterError(typ, s, uuidLen+1, "'}'")
-		}
-	case len(urn) + uuidLen:
-		for ; start < len(urn); start++ {
-			if !strings.EqualFold(s[start:start+1], urn[start:start+1]) {
-				return UUID{}, characterError(typ, s, start, `part of "`+urn+`"`)
-			}
-		}
-	default:
-		return UUID{}, lengthError(typ, s, "36, 32, 38 (in braces) or 45 (a URN)")
+		return v.bytes(), nil
 	}
-	if !decodeUUID((*[16]byte)(&u), s[start:start+uuidLen]) {
+	start, err := unwrapUUID(typ, s)
+	if err != nil {
+		return UUID{}, err
+	}
+	if parseUUID(&u, s[start:start+uuidLen]) != nil {
 		return UUID{}, explainUUID(typ, s, start, uuidLen)
 	}
 	return u, nil
 }
 
+// unwrapUUID checks the braces or the URN's prefix, if s has them, and returns
+// where its 36 characters start.
+func unwrapUUID(typ, s string) (start int, err error) {
+	const urn = "urn:uuid:"
+	switch len(s) {
+	case uuidLen:
+		return 0, nil
+	case uuidLen + 2:
+		if s[0] != '{' {
+			return 0, characterError(typ, s, 0, "'{'")
+		}
+		if s[uuidLen+1] != '}' {
+			return 0, characterError(typ, s, uuidLen+1, "'}'")
+		}
+		return 1, nil
+	case len(urn) + uuidLen:
+		for i := range len(urn) {
+			if !strings.EqualFold(s[i:i+1], urn[i:i+1]) {
+				return 0, characterError(typ, s, i, `part of "`+urn+`"`)
+			}
+		}
+		return len(urn), nil
+	}
+	return 0, lengthError(typ, s, "36, 32, 38 (in braces) or 45 (a URN)")
+}
+
 // explainUUID says why the 36 or 32 characters of s from start were refused.
 func explainUUID(typ, s string, start, length int) error {
 	for i := start; i < start+length; i++ {
-		switch at := i - start; {
-		case length == uuidLen && (at == 8 || at == 13 || at == 18 || at == 23):
-			if s[i] != '-' {
-				return characterError(typ, s, i, "'-'")
-			}
-		case hexadecimal.values[s[i]] == invalid:
+		at := i - start
+		wantDash := length == uuidLen && (at == 8 || at == 13 || at == 18 || at == 23)
+		switch {
+		case wantDash && s[i] != '-':
+			return characterError(typ, s, i, "'-'")
+		case !wantDash && hexadecimal.values[s[i]] == invalid:
 			return characterError(typ, s, i, hexadecimal.name)
 		}
 	}

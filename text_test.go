@@ -2,6 +2,7 @@ package atomicgen
 
 import (
 	"bytes"
+	"encoding/hex"
 	"errors"
 	"math"
 	"math/big"
@@ -208,11 +209,12 @@ func TestEveryByteInEveryPosition(t *testing.T) {
 	})
 }
 
-// The vector encoder's fraction is least exact at the top of a limb's range.
+// The vector encoder's fractions are least exact at the top of a limb's range,
+// and a low limb's is furthest off under a large high one.
 func TestBase58LimbsAreExact(t *testing.T) {
 	for x := uint64(pow58to5 - 1); x > 1<<16; x -= 1 + (pow58to5-x)>>14 {
 		both := x*pow58to5 + x
-		for _, u := range []uint128{{0, both}, {x << 11, both}} {
+		for _, u := range []uint128{{0, both}, {x << 11, both}, {0, x * pow58to5}, {0, pow58to10 - x}} {
 			var got, want [base58Len128]byte
 			putBase58(got[:], Kairos{u})
 			putBase58Generic(want[:], Kairos{u})
@@ -221,6 +223,36 @@ func TestBase58LimbsAreExact(t *testing.T) {
 			}
 		}
 	}
+}
+
+// The quotient's estimate is too low just above a multiple of the divisor.
+func TestBase58DivisionIsExact(t *testing.T) {
+	f, r := base58Forms[1], rand.New(rand.NewPCG(5, 6))
+	eachTier(t, func(t *testing.T) {
+		for range 2000 {
+			n := new(big.Int).Mul(big.NewInt(r.Int64N(1<<kairosBits/pow58to10)), big.NewInt(pow58to10))
+			above := f.fit(new(big.Int).Add(n, big.NewInt(r.Int64N(1<<r.UintN(48)))))
+			below := f.fit(n.Sub(n, big.NewInt(1)))
+			f.checkValues(t, above, below)
+			f.checkValues(t, below, above)
+		}
+	})
+}
+
+// The word-wide decoders let one character carry into the next, so a bad
+// character must not be able to hide another.
+func TestEveryPairOfNeighbours(t *testing.T) {
+	eachTier(t, func(t *testing.T) {
+		text := []byte("00000000-0000-0000-0000-000000000000")
+		for pair := range 1 << 16 {
+			text[0], text[1] = byte(pair>>8), byte(pair)
+			want, wantErr := hex.DecodeString(string(text[:2]))
+			got, err := ParseUUID(view(text))
+			if (err == nil) != (wantErr == nil) || err == nil && got != (UUID{want[0]}) {
+				t.Fatalf("%q gave %s, %v", text, got, err)
+			}
+		}
+	})
 }
 
 func TestDecimalTriplesAreExact(t *testing.T) {
