@@ -133,10 +133,12 @@ func (r *Report) CheckStore(ctx context.Context, store worker.Store, name, names
 	start := time.Now()
 	stored, records, err := worker.List(ctx, store, namespace)
 	took := time.Since(start).Round(10 * time.Microsecond)
-	switch {
-	case err != nil:
+	if err != nil {
 		r.Add("store", drift.Critical, "%s: %v", name, err)
 		return l
+	}
+	r.checkDurability(ctx, store)
+	switch {
 	case stored == atomicgen.Layout{}:
 		r.Add("store", drift.Warning, "%s answered in %s, but nothing has used namespace %q yet", name, took, namespace)
 		return l

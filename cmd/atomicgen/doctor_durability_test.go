@@ -1,0 +1,21 @@
+package main
+
+import (
+	"regexp"
+	"testing"
+
+	"github.com/atomicgen/atomicgen/internal/testenv"
+)
+
+func TestDoctorChecksDurability(t *testing.T) {
+	t.Parallel()
+	for url, want := range map[string]string{
+		testenv.StartPostgres(t, "fsync=off").URL():                                  "critical .*fsync is off",
+		testenv.StartRedis(t).URL():                                                  "healthy",
+		testenv.StartRedis(t, "--appendonly", "no").URL() + "?accept_data_loss=true": "warning .*appendonly is no",
+	} {
+		if got := cli(t, "", "doctor --store "+url); !regexp.MustCompile("(?m)^durable +" + want).MatchString(got.stdout) {
+			t.Errorf("want durability %s; got %+v", want, got)
+		}
+	}
+}
