@@ -27,6 +27,14 @@
 //	) ENGINE = InnoDB;
 //	GRANT SELECT, INSERT, UPDATE ON atomicgen_records TO app;
 //
+// [Store.Counter] uses a second table in the same way:
+//
+//	CREATE TABLE atomicgen_counters (
+//		name  VARBINARY(220) PRIMARY KEY,
+//		value BIGINT UNSIGNED NOT NULL
+//	) ENGINE = InnoDB;
+//	GRANT SELECT, INSERT, UPDATE ON atomicgen_counters TO app;
+//
 // # Durability
 //
 // A commit survives a crash only under innodb_flush_log_at_trx_commit=1, and

@@ -23,6 +23,9 @@ var (
 	ErrNoTable = errors.New("the table is missing and cannot be created")
 )
 
+// errOvertaken has a write start again, since another client got in first.
+var errOvertaken = errors.New("other clients keep changing the row")
+
 // The server's error numbers.
 const (
 	recordChanged       = 1020
@@ -91,20 +94,51 @@ func isOn(setting string) bool { return setting != "0" && setting != "OFF" }
 // discard closes a connection, where Close would return it to the pool.
 func discard(conn *sql.Conn) { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }
 
-// write runs change, again if it had to create the table or the server undid a
-// statement in favour of another client's.
-func (s *Store) write(ctx context.Context, t table, change func(session) error) error {
+// pairs runs a query for names and values. A missing table has none.
+func pairs[V string | int64](ctx context.Context, c session, query string) (map[string]V, error) {
+	values := map[string]V{}
+	rows, err := c.QueryContext(ctx, query)
+	if hasNumber(err, noSuchTable) {
+		return values, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var name string
+		var value V
+		if err := rows.Scan(&name, &value); err != nil {
+			return nil, err
+		}
+		values[name] = value
+	}
+	return values, rows.Err()
+}
+
+// change runs a statement, and reports whether it affected any row.
+func (c session) change(ctx context.Context, statement string) (bool, error) {
+	result, err := c.ExecContext(ctx, statement)
+	if err != nil {
+		return false, err
+	}
+	rows, err := result.RowsAffected()
+	return rows > 0, err
+}
+
+// write runs attempt, again if it had to create the table or lost to another client.
+func (s *Store) write(ctx context.Context, t table, attempt func(session) error) error {
 	return s.inSession(ctx, func(c session) error {
 		// A replica takes an administrator's writes, and keeps them to itself.
 		err := ErrReadOnly
 		if !c.readOnly {
 			err = backoff.Retry(ctx, func() (again bool, err error) {
-				err = change(c)
+				err = attempt(c)
 				if hasNumber(err, noSuchTable) {
 					err = t.create(ctx, c)
 					return err == nil, err
 				}
-				return hasNumber(err, deadlock, recordChanged), err
+				return errors.Is(err, errOvertaken) || hasNumber(err, deadlock, recordChanged), err
 			})
 		}
 		if hasNumber(err, readOnlyOption, readOnlyTransaction, readOnlyMode) {

@@ -13,7 +13,10 @@ import (
 )
 
 // A Store is a [worker.Store] in a MySQL table. It is safe for concurrent use.
-type Store struct{ db *sql.DB }
+type Store struct {
+	db                   *sql.DB
+	existingCountersOnly bool
+}
 
 var _ worker.Store = (*Store)(nil)
 
@@ -28,29 +31,36 @@ var records = table{"atomicgen_records", `
 	PRIMARY KEY (namespace, record_key)
 `}
 
+// An Option configures a [Store].
+type Option func(*Store)
+
+// ExistingCountersOnly makes a missing counter fail with counter.ErrRegressed, so
+// that a process that starts after a wipe does not count from 1 again. Use it in
+// production, and insert each counter's row beforehand.
+func ExistingCountersOnly() Option { return func(s *Store) { s.existingCountersOnly = true } }
+
 // New returns a store on db, which stays the caller's to close. It does no I/O.
-func New(db *sql.DB) *Store { return &Store{db} }
+func New(db *sql.DB, opts ...Option) *Store {
+	s := &Store{db: db}
+	for _, opt := range opts {
+		opt(s)
+	}
+	return s
+}
 
 // List implements [worker.Store]. It only reads: a missing table has no records.
 func (s *Store) List(ctx context.Context, namespace string) (map[string][]byte, error) {
-	values := map[string][]byte{}
-	err := s.inSession(ctx, func(c session) error {
-		rows, err := c.QueryContext(ctx, `SELECT record_key, value FROM atomicgen_records WHERE namespace = `+literal(namespace))
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for rows.Next() {
-			var key, value string
-			if err := rows.Scan(&key, &value); err != nil {
-				return err
-			}
-			values[key] = []byte(value)
-		}
-		return rows.Err()
+	var texts map[string]string
+	err := s.inSession(ctx, func(c session) (err error) {
+		texts, err = pairs[string](ctx, c, `SELECT record_key, value FROM atomicgen_records WHERE namespace = `+literal(namespace))
+		return err
 	})
-	if err != nil && !hasNumber(err, noSuchTable) {
+	if err != nil {
 		return nil, fmt.Errorf("mysqlstore: list %q: %w", namespace, err)
+	}
+	values := make(map[string][]byte, len(texts))
+	for key, text := range texts {
+		values[key] = []byte(text)
 	}
 	return values, nil
 }
@@ -107,15 +117,11 @@ func (r row) replace(ctx context.Context, prev, next []byte) (won bool, err erro
 	if prev != nil {
 		statement = `UPDATE atomicgen_records SET value = ` + literal(next) + `, revision = revision + 1` + r.where() + ` AND value = ` + literal(prev)
 	}
-	result, err := r.session.ExecContext(ctx, statement)
+	won, err = r.session.change(ctx, statement)
 	if hasNumber(err, duplicateKey) {
 		return false, nil
 	}
-	if err != nil {
-		return false, err
-	}
-	changed, err := result.RowsAffected()
-	return changed == 1, err
+	return won, err
 }
 
 // read returns nil for a missing row. Its lock makes it see the latest commit,

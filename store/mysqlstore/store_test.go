@@ -14,6 +14,7 @@ import (
 
 	"github.com/atomicgen/atomicgen"
 	"github.com/atomicgen/atomicgen/internal/testenv"
+	"github.com/atomicgen/atomicgen/store/internal/countertest"
 	"github.com/atomicgen/atomicgen/store/mysqlstore"
 	"github.com/atomicgen/atomicgen/store/storetest"
 	"github.com/atomicgen/atomicgen/worker"
@@ -84,6 +85,8 @@ func TestAnySession(t *testing.T) {
 			storetest.Run(t, func(*testing.T) worker.Store { return mysqlstore.New(open(parameters)) })
 			sharesAConnection(t, open(parameters), open(""))
 			ignoresUncommitted(t, open(parameters), open(""))
+			store := mysqlstore.New(open(parameters))
+			countertest.Share(t, store.Counter("shared"), store.Counter("shared"))
 		})
 	}
 }
@@ -174,6 +177,7 @@ func TestTables(t *testing.T) {
 		testenv.WantSwap(t, open(), "", "a", "a")
 		testenv.WantSwap(t, open(), "a", "b", "b")
 		testenv.WantSwap(t, open(), "a", "c", "b")
+		countertest.Want(t, open().Counter("c"), 5, 1)
 	})
 
 	t.Run("read only", func(t *testing.T) {
@@ -192,6 +196,7 @@ func TestTables(t *testing.T) {
 		refused(mysqlstore.New(open(strings.Replace(s.isolation, "isolation", "read_only=1", 1))))
 		exec(t, s.admin, "SET GLOBAL read_only = 1") // which does not stop this user
 		refused(store)
+		countertest.Fails(t, store.Counter("c"), 1, mysqlstore.ErrReadOnly)
 		exec(t, s.admin, "SET GLOBAL read_only = 0")
 		testenv.WantSwap(t, store, "a", "b", "b")
 	})

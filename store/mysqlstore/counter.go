@@ -1,0 +1,108 @@
+package mysqlstore
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/atomicgen/atomicgen/counter"
+	"github.com/atomicgen/atomicgen/store/internal/witness"
+)
+
+// A counter has a row under its name, and each of its witnesses one under the
+// name, a tab and the witness's ID. No counter's name has a tab.
+var counters = table{"atomicgen_counters", `
+	name  VARBINARY(220) PRIMARY KEY,
+	value BIGINT UNSIGNED NOT NULL
+`}
+
+// Counter returns a counter kept in the table atomicgen_counters. Its first use
+// creates it, and its first ID is 1. If the server later forgets a reservation of
+// this source's, the source fails for good with [counter.ErrRegressed]: set the
+// counter's row above every ID issued, and restart.
+func (s *Store) Counter(name string) counter.Source {
+	return witness.NewSource("mysqlstore", name, ledger{s, name})
+}
+
+type ledger struct {
+	store *Store
+	name  string
+}
+
+func (l ledger) witnessRow(id string) string { return l.name + "\t" + id }
+
+// isWitness is a condition on a column of names. A newline sorts next after a tab.
+func (l ledger) isWitness(column string) string {
+	return column + ` BETWEEN ` + literal(l.name+"\t") + ` AND ` + literal(l.name+"\n")
+}
+
+func (l ledger) Witnesses(ctx context.Context) (ids []string, err error) {
+	err = l.store.inSession(ctx, func(c session) error {
+		rows, err := pairs[int64](ctx, c, `SELECT name, value FROM atomicgen_counters WHERE value > 0 AND `+l.isWitness("name"))
+		for name := range rows {
+			ids = append(ids, name[len(l.witnessRow("")):])
+		}
+		return err
+	})
+	return ids, err
+}
+
+func (l ledger) Reserve(ctx context.Context, n int, w witness.Witness) ([]counter.Range, error) {
+	var start int64
+	err := l.store.write(ctx, counters, func(c session) (err error) {
+		start, err = l.prepare(ctx, c, w)
+		if err != nil {
+			return err
+		}
+		if start > math.MaxInt64-int64(n) {
+			return fmt.Errorf("%w: fewer than %d IDs are left", counter.ErrOverflow, n)
+		}
+		return l.advance(ctx, c, w, start, start+int64(n))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return []counter.Range{{First: start + 1, Last: start + int64(n)}}, nil
+}
+
+// prepare returns the counter's value, once its row and the witness's exist and
+// are as high as they should be.
+func (l ledger) prepare(ctx context.Context, c session, w witness.Witness) (int64, error) {
+	own := l.witnessRow(w.ID)
+	values, err := pairs[int64](ctx, c, `SELECT name, value FROM atomicgen_counters WHERE name IN (`+literal(l.name)+`, `+literal(own)+`) FOR UPDATE`)
+	if err != nil {
+		return 0, err
+	}
+	if min(values[l.name], values[own]) < w.Seen {
+		return 0, w.Regressed()
+	}
+	for _, name := range []string{l.name, own} {
+		if _, exists := values[name]; exists {
+			continue
+		}
+		if name == l.name && l.store.existingCountersOnly {
+			return 0, witness.ErrMissing
+		}
+		_, err := c.ExecContext(ctx, `INSERT INTO atomicgen_counters (name, value) VALUES (`+literal(name)+`, 0)`)
+		if err != nil && !hasNumber(err, duplicateKey) {
+			return 0, err
+		}
+	}
+	return values[l.name], nil
+}
+
+// advance swaps the counter from start to end, and updates the witnesses in the
+// same statement. It cannot add in place, because the assignments of an UPDATE
+// with joins happen in no set order.
+func (l ledger) advance(ctx context.Context, c session, w witness.Witness, start, end int64) error {
+	changed, err := c.change(ctx, fmt.Sprintf(`UPDATE atomicgen_counters AS counter
+		JOIN atomicgen_counters AS own ON own.name = %[1]s AND own.value >= %[2]d
+		LEFT JOIN atomicgen_counters AS other ON %[3]s AND other.name <> %[1]s AND other.value > %[5]d
+		SET counter.value = %[6]d, own.value = greatest(own.value, %[6]d), other.value = 0
+		WHERE counter.name = %[4]s AND counter.value = %[5]d`,
+		literal(l.witnessRow(w.ID)), w.Seen, l.isWitness("other.name"), literal(l.name), start, end))
+	if err == nil && !changed {
+		return errOvertaken
+	}
+	return err
+}
