@@ -33,10 +33,10 @@ func (f faulty) Swap(ctx context.Context, namespace, key string, prev, next []by
 
 func TestFastClockSpoilsOneWorker(t *testing.T) {
 	inFleet(t, 3, func(f fleet) {
-		healthy, fast := f.join(), &skewedClock{}
-		fast.step(48 * time.Hour)
+		healthy, fast := f.join(), newClock(f)
+		fast.Step(48 * time.Hour)
 		for range 40 {
-			for _, opt := range []Option{WithClock(fast), WithClock(&skewedClock{})} {
+			for _, opt := range []Option{WithClock(fast), WithClock(newClock(f))} {
 				m := f.join(opt)
 				m.next()
 				wantError(f.T, m.Close(), nil)
@@ -53,7 +53,8 @@ func TestStaleListIsNotRetriedForEver(t *testing.T) {
 	inFleet(t, 3, func(f fleet) {
 		f.join(WithWorker(0))
 		_, err := Acquire(f.Context(), faulty{Store: f.store, stale: map[string][]byte{}}, f.layout, WithWorker(0))
-		if wantError(f.T, err, ErrAllHeld); f.store.swaps.Load() != 2 {
+		wantError(f.T, err, ErrAllHeld)
+		if f.store.swaps.Load() != 2 {
 			f.Errorf("%d swaps", f.store.swaps.Load())
 		}
 	})
@@ -68,12 +69,13 @@ func TestSilentStoreCostsOneTimeout(t *testing.T) {
 				return nil, ctx.Err()
 			}
 			return apply()
-		}}, f.layout, quiet, WithPool(16), WithClock(&skewedClock{})))
+		}}, f.layout, quiet, WithPool(16), WithClock(newClock(f))))
 		silent.Store(true)
 		time.Sleep(7 * time.Second)
 		wantError(f.T, lease.Status().Err, ErrStore)
 		start := time.Now()
-		if wantError(f.T, lease.Close(), ErrStore); time.Since(start) != 3*time.Second {
+		wantError(f.T, lease.Close(), ErrStore)
+		if time.Since(start) != 3*time.Second {
 			f.Errorf("Close took %s", time.Since(start))
 		}
 	})
@@ -87,7 +89,7 @@ func TestEveryOtherReplyLost(t *testing.T) {
 				return current, err
 			}
 			return nil, errDown
-		}}, f.layout, quiet, WithClock(&skewedClock{})))
+		}}, f.layout, quiet, WithClock(newClock(f))))
 		defer lease.Close()
 		for range 60 {
 			time.Sleep(time.Second)
@@ -99,7 +101,7 @@ func TestEveryOtherReplyLost(t *testing.T) {
 func TestLapseWithoutAnErrorIsReported(t *testing.T) {
 	inFleet(t, 4, func(f fleet) {
 		m := f.join()
-		m.clock.step(time.Minute) // as a resume does
+		m.clock.Step(time.Minute) // as a resume does
 		time.Sleep(time.Second)
 		m.wantEvents(EventAcquired, EventLapsed, EventRecovered)
 	})
@@ -121,9 +123,10 @@ func TestCancelledAcquireGivesItsClaimBack(t *testing.T) {
 
 func TestExpiredLayoutUnseatsNobody(t *testing.T) {
 	inFleet(t, 4, func(f fleet) {
-		late := &skewedClock{}
-		late.step(200 * 365 * 24 * time.Hour)
-		if wantError(f.T, errOf(f.try(f.Context(), WithClock(late))), atomicgen.ErrExpired); f.store.calls.Load() != 0 {
+		late := newClock(f)
+		late.Step(200 * 365 * 24 * time.Hour)
+		wantError(f.T, errOf(f.try(f.Context(), WithClock(late))), atomicgen.ErrExpired)
+		if f.store.Calls() != 0 {
 			f.Error("it reached the store")
 		}
 	})

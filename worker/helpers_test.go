@@ -1,18 +1,16 @@
 package worker
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/atomicgentest"
 )
 
 func must[T any](v T, err error) T {
@@ -45,94 +43,46 @@ func privateLayout(workerBits int) atomicgen.Layout {
 	return must(atomicgen.ParseLayout(fmt.Sprintf("time=42,worker=%d,seq=8,epoch=%d", workerBits, 9e11+uniqueEpoch.Add(1))))
 }
 
-// processes counts each layout's holders, which must fit its widened worker field.
-var processes = struct {
-	sync.Mutex
-	of map[atomicgen.Layout]int
-}{of: map[atomicgen.Layout]int{}}
-
-// separateProcess hides a holder from the root package's in-process guard,
-// which would otherwise prevent the very duplicates that these tests look for.
-// Its IDs have the true worker in the low 4 bits of a wider field.
-func separateProcess(checkCeiling bool) Option {
-	return func(c *config) {
-		processes.Lock()
-		defer processes.Unlock()
-		processes.of[c.layout]++
-		process, wide := processes.of[c.layout], widen(c.layout)
-		c.build = func(worker int, floor, ceiling time.Time, opts []atomicgen.Option) (*atomicgen.Generator, error) {
-			if !checkCeiling {
-				ceiling = wide.Expiry()
-			}
-			return atomicgen.New(wide, process<<4|worker,
-				append([]atomicgen.Option{atomicgen.WithFloor(floor), atomicgen.WithCeiling(ceiling)}, opts...)...)
-		}
-	}
+// newClock returns a clock that follows the bubble's. It also hides a holder
+// from the root package's in-process guard, which would otherwise prevent the
+// very duplicates that these tests look for.
+func newClock(t testing.TB) *atomicgentest.Clock {
+	c := atomicgentest.NewClock(t)
+	c.Set(time.Now())
+	c.Run()
+	return c
 }
 
-func widen(l atomicgen.Layout) atomicgen.Layout {
-	spec := l.Spec()
-	spec.WorkerBits = 63 - spec.TimeBits - spec.SequenceBits
-	return must(atomicgen.NewLayout(spec))
-}
-
-// memStore is a store in memory, for injecting faults.
+// memStore counts calls, and lets a test read and write single records.
 type memStore struct {
-	mu     sync.Mutex
-	values map[string]map[string][]byte
-
-	calls, swaps atomic.Int64
-	down         atomic.Bool
-	loseReplies  atomic.Int64 // of this many worker swaps to come
+	atomicgentest.Store
+	lists, swaps atomic.Int64 // swaps of workers' records only
+	loseReplies  atomic.Int64 // of this many such swaps to come
 }
 
-func (m *memStore) List(_ context.Context, namespace string) (map[string][]byte, error) {
-	if m.calls.Add(1); m.down.Load() {
+func (m *memStore) List(ctx context.Context, namespace string) (map[string][]byte, error) {
+	m.lists.Add(1)
+	return m.Store.List(ctx, namespace)
+}
+
+func (m *memStore) Swap(ctx context.Context, namespace, key string, prev, next []byte) ([]byte, error) {
+	current, err := m.Store.Swap(ctx, namespace, key, prev, next)
+	if key == layoutKey {
+		return current, err
+	}
+	m.swaps.Add(1)
+	if m.loseReplies.Add(-1) >= 0 {
 		return nil, errDown
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return maps.Clone(m.values[namespace]), nil
-}
-
-func (m *memStore) Swap(_ context.Context, namespace, key string, prev, next []byte) ([]byte, error) {
-	if m.calls.Add(1); m.down.Load() {
-		return nil, errDown
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if current := m.values[namespace][key]; (current == nil) == (prev == nil) && bytes.Equal(current, prev) {
-		m.setLocked(namespace, key, next)
-	}
-	if key != layoutKey {
-		if m.swaps.Add(1); m.loseReplies.Load() > 0 {
-			m.loseReplies.Add(-1)
-			return nil, errDown
-		}
-	}
-	return m.values[namespace][key], nil
-}
-
-func (m *memStore) setLocked(namespace, key string, value []byte) {
-	if m.values == nil {
-		m.values = map[string]map[string][]byte{}
-	}
-	if m.values[namespace] == nil {
-		m.values[namespace] = map[string][]byte{}
-	}
-	m.values[namespace][key] = value
+	return current, err
 }
 
 func (m *memStore) set(key string, value []byte) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.setLocked(DefaultNamespace, key, value)
+	must(m.Store.Swap(context.Background(), DefaultNamespace, key, m.get(key), value))
 }
 
 func (m *memStore) get(key string) []byte {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.values[DefaultNamespace][key]
+	return must(m.Store.Swap(context.Background(), DefaultNamespace, key, []byte("never the value"), nil))
 }
 
 // link is one holder's connection to a store.
@@ -154,11 +104,3 @@ func (l *link) Swap(ctx context.Context, namespace, key string, prev, next []byt
 	}
 	return l.Store.Swap(ctx, namespace, key, prev, next)
 }
-
-// skewedClock is the bubble's clock plus an offset.
-type skewedClock struct{ offset atomic.Int64 }
-
-func (c *skewedClock) step(d time.Duration) { c.offset.Add(int64(d)) }
-func (c *skewedClock) Wall() time.Time      { return time.Now().Add(time.Duration(c.offset.Load())) }
-
-func (c *skewedClock) Monotonic() time.Duration { return time.Duration(time.Now().UnixNano()) }

@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
@@ -33,16 +32,16 @@ type keeper struct {
 	draft     view
 	lapsed    bool // the last event said so
 	callbacks serial.Queue
-	turn      int  // the slot that the next round starts with
+	nextSlot  int  // the slot that the next round starts with
 	unsure    bool // a claim may have landed unseen
 }
 
 // idTime is the time that the slot's next ID would have.
 func (s *slot) idTime(clock atomicgen.Clock) time.Time {
-	var lead time.Duration
-	if s.gen != nil {
-		lead = s.gen.Stats().Lead
+	if s.gen == nil {
+		return clock.Wall()
 	}
+	lead := s.gen.Stats().Lead
 	return clock.Wall().Add(lead)
 }
 
@@ -56,10 +55,10 @@ func (s *slot) lastUsed() time.Time {
 
 // claim finds a worker ID for a slot that has none or has lost its own.
 func (k *keeper) claim(ctx context.Context, s *slot) error {
-	// What lost swaps have shown, which a stale survey must not hide again.
+	// What lost swaps have shown, which a stale list must not hide again.
 	learnt := map[int]record{}
 	for {
-		records, err := k.survey(ctx)
+		records, err := k.listRecords(ctx)
 		if err != nil {
 			return err
 		}
@@ -69,25 +68,27 @@ func (k *keeper) claim(ctx context.Context, s *slot) error {
 			}
 		}
 		var refusal error
-		raced, tried := false, map[int]bool{}
+		raced := false
 		for prev := range k.candidates(records, k.clock.Wall()) {
-			if tried[prev.Worker] || k.inOtherSlot(s, prev.Worker) {
+			if slices.ContainsFunc(k.slots, func(o slot) bool { return o.gen != nil && o.gen != s.gen && o.record.Worker == prev.Worker }) {
 				continue
 			}
-			tried[prev.Worker] = true
-			started := k.clock.Monotonic()
+			sent := k.clock.Monotonic()
 			r, won, err := k.take(ctx, prev, Held, s.idTime(k.clock))
 			if err != nil {
 				k.unsure = true
 				return err
 			}
-			if learnt[r.Worker] = r; !won {
-				if raced = true; r.Holder == k.id {
-					break // a delayed claim of ours has landed, and the next survey shows it
-				}
+			learnt[r.Worker] = r
+			raced = raced || !won
+			if !won && r.Holder == k.id {
+				break // a delayed claim of ours has landed, and the next list shows it
+			}
+			if !won {
 				continue
 			}
-			if refusal = k.install(s, r, started); refusal == nil {
+			refusal = k.install(s, r, sent)
+			if refusal == nil {
 				return nil
 			}
 			_ = k.update(ctx, &r, Released, r.Floor) // it is free after the TTL anyway
@@ -100,15 +101,6 @@ func (k *keeper) claim(ctx context.Context, s *slot) error {
 			return errors.Join(k.allHeld(records), refusal)
 		}
 	}
-}
-
-func (k *keeper) inOtherSlot(s *slot, worker int) bool {
-	for i := range k.slots {
-		if other := &k.slots[i]; other != s && other.gen != nil && other.record.Worker == worker {
-			return true
-		}
-	}
-	return false
 }
 
 // install gives a slot the generator for a record that it has just won. The old
@@ -125,7 +117,8 @@ func (k *keeper) install(s *slot, r record, renewed time.Duration) error {
 		_ = old.Close() // cannot fail
 		floor = later(floor, s.lastUsed())
 	}
-	gen, err := k.build(r.Worker, floor, r.Ceiling, k.generator)
+	bounds := []atomicgen.Option{atomicgen.WithFloor(floor), atomicgen.WithCeiling(r.Ceiling)}
+	gen, err := atomicgen.New(k.layout, r.Worker, append(bounds, k.generator...)...)
 	if err != nil {
 		s.sealed = true
 		return err
@@ -145,13 +138,14 @@ func (k *keeper) due(s *slot) bool {
 		s.record.Ceiling.Sub(s.idTime(k.clock)) <= k.ttl-k.renewEvery()
 }
 
-// tend renews a slot, or replaces its worker ID if that was taken.
-func (k *keeper) tend(ctx context.Context, s *slot) error {
+// renew renews a slot, or replaces its worker ID if that was taken.
+func (k *keeper) renew(ctx context.Context, s *slot) error {
 	if !s.lost {
 		started := k.clock.Monotonic()
 		err := k.update(ctx, &s.record, Held, later(s.record.Ceiling, s.idTime(k.clock).Add(k.ttl)))
 		// Even a failed update may have found an earlier renewal of ours.
-		if s.gen.RaiseCeiling(s.record.Ceiling); err == nil {
+		s.gen.RaiseCeiling(s.record.Ceiling)
+		if err == nil {
 			s.renewed = started
 			k.draft.renewals++
 		}
@@ -172,43 +166,33 @@ func (k *keeper) tend(ctx context.Context, s *slot) error {
 // run keeps the lease until ctx ends. It polls, because no timer fires on a
 // step of the wall clock.
 func (k *keeper) run(ctx context.Context) {
-	poll := min(k.renewEvery()/4, 50*time.Millisecond)
-	timer := time.NewTimer(poll)
-	defer timer.Stop()
-	for nudge := k.lease.nudge; ; {
+	for ctx.Err() == nil {
+		pause, nudge := min(k.renewEvery()/4, 50*time.Millisecond), k.lease.nudge
+		if k.renewDue(ctx) != nil {
+			// Callers must not hurry the retries, nor a fleet make them in step.
+			pause, nudge = k.retryDelay()-time.Duration(k.random.Int64N(int64(k.retryDelay()/2))), nil
+		}
 		select {
 		case <-ctx.Done():
-		case <-timer.C:
+		case <-time.After(pause):
 		case <-nudge:
 		}
-		if ctx.Err() != nil {
-			return
-		}
-		select { // this round answers any nudge so far
-		case <-k.lease.nudge:
-		default:
-		}
-		delay := poll
-		if nudge = k.lease.nudge; !k.round(ctx) {
-			delay, nudge = k.retryDelay(), nil // callers must not hurry the retries
-		}
-		timer.Reset(delay)
 	}
 }
 
-// round tends the slots that are due, and reports whether all is well.
-func (k *keeper) round(ctx context.Context) bool {
-	var failure error
-	tended := false
+// renewDue renews the slots that are due, and returns the last failure.
+func (k *keeper) renewDue(ctx context.Context) (failure error) {
+	anyDue := false
 	for range k.slots {
-		s := &k.slots[k.turn]
-		if k.turn = (k.turn + 1) % len(k.slots); !k.due(s) {
+		s := &k.slots[k.nextSlot]
+		k.nextSlot = (k.nextSlot + 1) % len(k.slots)
+		if !k.due(s) {
 			continue
 		}
-		tended = true
-		err := k.tend(ctx, s)
+		anyDue = true
+		err := k.renew(ctx, s)
 		if ctx.Err() != nil {
-			return false
+			return ctx.Err()
 		}
 		if err != nil {
 			failure = err
@@ -218,14 +202,14 @@ func (k *keeper) round(ctx context.Context) bool {
 			break // the rest would each wait for a timeout too
 		}
 	}
-	if tended || k.draft.err != nil {
-		k.conclude(failure)
+	if anyDue || k.draft.err != nil {
+		k.reportHealth(failure)
 	}
-	return failure == nil
+	return failure
 }
 
-// conclude publishes the outcome of a round, and reports what has changed.
-func (k *keeper) conclude(failure error) {
+// reportHealth publishes the outcome of a round, and reports what has changed.
+func (k *keeper) reportHealth(failure error) {
 	// The old view shows a lapse that this round has just cured, as after a pause.
 	old := k.lease.view.Load()
 	hadLapsed := old.remaining(k.clock) <= 0
@@ -261,7 +245,8 @@ func (k *keeper) release(ctx context.Context) (released []int, err error) {
 		if _, used := s.gen.Last(); used {
 			ceiling = s.lastUsed()
 		}
-		switch failed := k.update(ctx, &s.record, Released, ceiling); {
+		failed := k.update(ctx, &s.record, Released, ceiling)
+		switch {
 		case failed == nil:
 			released = append(released, s.record.Worker)
 		case errors.Is(failed, ErrStore):
@@ -273,42 +258,44 @@ func (k *keeper) release(ctx context.Context) (released []int, err error) {
 	return released, err
 }
 
-// abandon gives back what a failed Acquire has claimed, knowingly or not. It
-// has issued nothing. Whatever a second does not suffice for frees by itself.
-func (k *keeper) abandon(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	if _, err := k.release(ctx); err != nil || !k.unsure {
-		return
+// claimAll claims a worker ID for every slot, or gives back what it has
+// claimed, knowingly or not: two pools that each kept a part could wait for ever.
+func (k *keeper) claimAll(ctx context.Context) (err error) {
+	k.slots = make([]slot, k.size)
+	for i := 0; i < k.size && err == nil; i++ {
+		err = k.claim(ctx, &k.slots[i])
 	}
-	k.unsure = false
-	records, _ := k.survey(ctx)
-	for _, worker := range slices.Sorted(maps.Keys(records)) {
-		if r := records[worker]; r.Holder == k.id && r.State == Held {
-			_ = k.update(ctx, &r, Released, r.Floor)
+	if err == nil {
+		return nil
+	}
+	// Whatever a second does not suffice for frees by itself.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	if _, failed := k.release(ctx); failed == nil && k.unsure {
+		k.unsure = false
+		records, _ := k.listRecords(ctx)
+		for _, r := range records {
+			if r.Holder == k.id && r.State == Held {
+				_ = k.update(ctx, &r, Released, r.Floor)
+			}
 		}
 	}
+	return err
 }
 
 // publish makes the draft, with the slots as they are, the view that callers see.
 func (k *keeper) publish() *view {
-	v := k.draft
+	v, old := k.draft, k.lease.view.Load()
 	v.changed, v.slots = make(chan struct{}), slices.Clone(k.slots)
-	gens := make([]*atomicgen.Generator, len(k.slots))
-	for i, s := range k.slots {
-		gens[i] = s.gen
-	}
-	old := k.lease.view.Load()
 	switch {
-	case len(gens) == 1:
-		v.gen = gens[0]
-	case old != nil && slices.EqualFunc(old.slots, gens, func(s slot, g *atomicgen.Generator) bool { return s.gen == g }):
+	case len(v.slots) == 1:
+		v.gen = v.slots[0].gen
+	case slices.Equal(old.generators(), v.generators()):
 		v.pool = old.pool // which keeps its callers where they are
 	default:
-		v.pool, _ = atomicgen.PoolOf(gens...) // they are distinct, and of one layout
+		v.pool, _ = atomicgen.PoolOf(v.generators()...) // they are distinct, and of one layout
 	}
-	if k.lease.view.Store(&v); old != nil {
-		close(old.changed)
-	}
+	k.lease.view.Store(&v)
+	close(old.changed)
 	return &v
 }

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/atomicgentest"
 	"github.com/atomicgen/atomicgen/internal/sysclock"
 )
 
@@ -34,7 +35,7 @@ func inFleet(t *testing.T, workerBits int, f func(fleet)) {
 type member struct {
 	*Lease
 	*link
-	clock *skewedClock
+	clock *atomicgentest.Clock
 	t     *testing.T
 	last  atomicgen.ID
 
@@ -43,9 +44,9 @@ type member struct {
 }
 
 func (f fleet) try(ctx context.Context, opts ...Option) (*member, error) {
-	m := &member{link: &link{Store: f.store}, clock: &skewedClock{}, t: f.T}
+	m := &member{link: &link{Store: f.store}, clock: newClock(f), t: f.T}
 	var err error
-	m.Lease, err = Acquire(ctx, m.link, f.layout, append([]Option{quiet, separateProcess(true), WithClock(m.clock), WithOnChange(func(e Event) {
+	m.Lease, err = Acquire(ctx, m.link, f.layout, append([]Option{quiet, WithClock(m.clock), WithOnChange(func(e Event) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		m.events = append(m.events, e.Kind)
@@ -72,7 +73,7 @@ func (m *member) next() time.Time {
 		m.t.Fatalf("Next = %d, %v after %d", id, err, m.last)
 	}
 	m.last = id
-	return widen(m.Layout()).Decompose(id).Time
+	return m.Layout().Decompose(id).Time
 }
 
 func (m *member) wantEvents(want ...EventKind) {
@@ -113,14 +114,14 @@ func TestIssuingTouchesNothing(t *testing.T) {
 	for _, size := range []int{1, 3} {
 		store := &memStore{}
 		lease := must(Acquire(t.Context(), store, privateLayout(4), quiet, WithTTL(time.Hour), WithPool(size)))
-		before, batch := store.calls.Load(), make([]atomicgen.ID, 100)
+		before, batch := store.Calls(), make([]atomicgen.ID, 100)
 		if allocs := testing.AllocsPerRun(50, func() {
 			must(lease.Next())
 			must(lease.NextContext(t.Context()))
 			must(lease.Fill(batch))
 			_, _ = lease.TryNext()
-		}); allocs != 0 || store.calls.Load() != before {
-			t.Errorf("%v allocations and %d store calls", allocs, store.calls.Load()-before)
+		}); allocs != 0 || store.Calls() != before {
+			t.Errorf("%v allocations and %d store calls", allocs, store.Calls()-before)
 		}
 		wantError(t, lease.Close(), nil)
 	}
@@ -131,7 +132,8 @@ func TestOutage(t *testing.T) {
 		m := f.join()
 		m.cut.Store(true)
 		time.Sleep(DefaultTTL - time.Millisecond)
-		if m.next(); m.Ready() != nil || !errors.Is(m.Status().Err, errDown) {
+		m.next()
+		if m.Ready() != nil || !errors.Is(m.Status().Err, errDown) {
 			f.Errorf("just before the ceiling: %v, %+v", m.Ready(), m.Status())
 		}
 		time.Sleep(time.Second)
@@ -155,18 +157,20 @@ func TestTakenWorkerIsReplaced(t *testing.T) {
 	inFleet(t, 4, func(f fleet) {
 		m := f.join(WithPreferred(9))
 		m.next()
-		m.clock.step(-time.Hour) // so that only the floor can keep its IDs rising
+		m.clock.Step(-time.Hour) // so that only the floor can keep its IDs rising
 		m.cut.Store(true)
 		time.Sleep(DefaultTTL + time.Second)
 		taker := f.join(WithWorker(9))
 		m.cut.Store(false)
 		time.Sleep(time.Second)
-		if m.next(); m.worker() == 9 || m.Status().Reassignments != 1 || m.Stats().Issued != 2 {
+		m.next()
+		if m.worker() == 9 || m.Status().Reassignments != 1 || m.Stats().Issued != 2 {
 			f.Errorf("%+v, %+v", m.Status(), m.Stats())
 		}
 		m.wantEvents(EventAcquired, EventFailing, EventLost, EventAcquired, EventRecovered)
 		wantError(f.T, m.Close(), nil)
-		if taker.next(); f.record(9).State != Held {
+		taker.next()
+		if f.record(9).State != Held {
 			f.Error("the old holder released its successor's record")
 		}
 	})
@@ -219,11 +223,11 @@ func TestLostRepliesAreRecognised(t *testing.T) {
 func TestForwardStepRenewsAtOnce(t *testing.T) {
 	inFleet(t, 4, func(f fleet) {
 		m := f.join()
-		m.clock.step(8 * time.Hour)
+		m.clock.Step(8 * time.Hour)
 		if start := time.Now(); errOf(m.NextContext(f.Context())) != nil || time.Since(start) != 0 {
 			f.Errorf("a caller waited %s", time.Since(start))
 		}
-		m.clock.step(8 * time.Hour)
+		m.clock.Step(8 * time.Hour)
 		time.Sleep(100 * time.Millisecond)
 		if at := m.next(); !at.Equal(m.clock.Wall()) {
 			f.Errorf("with no caller to notice, ID time is %s at %s", at, m.clock.Wall())
@@ -235,7 +239,7 @@ func TestBackwardStepKeepsTheLease(t *testing.T) {
 	inFleet(t, 4, func(f fleet) {
 		m := f.join()
 		m.next()
-		m.clock.step(-8 * time.Hour)
+		m.clock.Step(-8 * time.Hour)
 		for range 30000 {
 			time.Sleep(time.Millisecond)
 			m.next()
@@ -247,8 +251,8 @@ func TestCloseFreesTheWorkerAtOnce(t *testing.T) {
 	inFleet(t, 4, func(f fleet) {
 		var last time.Time
 		for round := range 6 {
-			behind := &skewedClock{}
-			behind.step(-time.Duration(round) * time.Second)
+			behind := newClock(f)
+			behind.Step(-time.Duration(round) * time.Second)
 			m := f.join(WithWorker(3), WithClock(behind))
 			if round%3 != 2 { // a holder that issues nothing must pass the floor on
 				at := m.next()
@@ -295,7 +299,8 @@ func TestAllHeld(t *testing.T) {
 			f.Fatalf("workers are %v", workers)
 		}
 		_, err := f.try(f.Context())
-		if wantError(f.T, err, ErrAllHeld); !strings.Contains(err.Error(), `all 4 worker IDs in "default" are held; the first frees at 2000-01-01T00:00:10Z`) {
+		wantError(f.T, err, ErrAllHeld)
+		if !strings.Contains(err.Error(), `all 4 worker IDs in "default" are held; the first frees at 2000-01-01T00:00:10Z`) {
 			f.Error(err)
 		}
 		ctx, cancel := context.WithTimeout(f.Context(), time.Minute)
@@ -314,7 +319,7 @@ func TestAllHeld(t *testing.T) {
 func TestFarFutureIsSkipped(t *testing.T) {
 	inFleet(t, 1, func(f fleet) {
 		m := f.join(WithWorker(0))
-		m.clock.step(time.Hour)
+		m.clock.Step(time.Hour)
 		must(m.NextContext(f.Context()))
 		wantError(f.T, m.Close(), nil)
 		if got := f.join(WithPreferred(0)).worker(); got != 1 {
@@ -348,7 +353,7 @@ func TestWorkersAreReclaimed(t *testing.T) {
 			}
 			time.Sleep(time.Duration(300+r.IntN(100)) * time.Millisecond)
 			connection := &link{Store: store}
-			lease, err := Acquire(t.Context(), connection, l, quiet, WithClock(&skewedClock{}))
+			lease, err := Acquire(t.Context(), connection, l, quiet, WithClock(newClock(t)))
 			if err != nil {
 				t.Fatalf("start %d: %v", start, err)
 			}
@@ -374,7 +379,7 @@ func TestCrowdStartsTogether(t *testing.T) {
 			var wg sync.WaitGroup
 			for i := range leases {
 				wg.Go(func() {
-					leases[i] = must(Acquire(t.Context(), slow, l, quiet, WithRange(0, last), WithClock(&skewedClock{})))
+					leases[i] = must(Acquire(t.Context(), slow, l, quiet, WithRange(0, last), WithClock(newClock(t))))
 				})
 			}
 			wg.Wait()
@@ -421,10 +426,10 @@ func TestBadArguments(t *testing.T) {
 	}
 	wantError(t, errOf(Acquire(t.Context(), store, atomicgen.Layout{})), atomicgen.ErrLayout)
 	wantError(t, errOf(Acquire(t.Context(), nil, atomicgen.Snowflake)), atomicgen.ErrArgument)
-	if store.calls.Load() != 0 {
+	if store.Calls() != 0 {
 		t.Error("a bad argument reached the store")
 	}
 	wantError(t, errOf(Acquire(t.Context(), store, atomicgen.Snowflake, WithGenerator(atomicgen.WithBorrow(-1)))), atomicgen.ErrArgument)
-	store.down.Store(true)
+	store.Fail(errDown)
 	wantError(t, errOf(Acquire(t.Context(), store, atomicgen.Snowflake, WithTTL(minTTL))), ErrStore, errDown)
 }

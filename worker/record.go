@@ -120,7 +120,8 @@ func decodeRecord(namespace string, l atomicgen.Layout, worker int, raw []byte) 
 		return record{}, err
 	}
 	r.Worker = -1
-	switch err := json.Unmarshal(raw, &r); {
+	err := json.Unmarshal(raw, &r)
+	switch {
 	case err != nil:
 		return record{}, corrupt(namespace, key, "a field has the wrong type")
 	case r.Worker != worker || r.Revision < 1 || r.Holder == "" || !slices.Contains([]State{Held, Released, Reserved}, r.State):
@@ -161,12 +162,15 @@ func List(ctx context.Context, store Store, namespace string) (atomicgen.Layout,
 	}
 	var records []Record
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		if worker, ok := workerOf(key); ok {
-			r, bad := decodeRecord(namespace, l, worker, values[key])
-			if err = errors.Join(err, bad); bad == nil {
-				records = append(records, r.Record)
-			}
+		worker, ok := workerOf(key)
+		if !ok {
+			continue
 		}
+		r, bad := decodeRecord(namespace, l, worker, values[key])
+		if bad == nil {
+			records = append(records, r.Record)
+		}
+		err = errors.Join(err, bad)
 	}
 	slices.SortFunc(records, func(a, b Record) int { return a.Worker - b.Worker })
 	return l, records, err

@@ -37,7 +37,7 @@ func TestFormat1(t *testing.T) {
 		written := &memStore{}
 		h := must(newHolder(written, l, nil))
 		h.id, h.self = "MFRGGZDFMZTWQ2LKNNWG23TPOA", want
-		must(h.survey(t.Context()))
+		must(h.listRecords(t.Context()))
 		_, _, err := h.write(t.Context(), record{Record: Record{Worker: i + 1}, Revision: 6}, state, at(5, 678e6), want.Ceiling)
 		for _, key := range []string{layoutKey, workerKey(i + 1)} {
 			if err != nil || !bytes.Equal(written.get(key), format1(key)) {
@@ -69,7 +69,8 @@ func TestBadRecordsAreLeftAlone(t *testing.T) {
 		store.set("worker-2", []byte(bad))
 		wantError(t, errOf(Acquire(t.Context(), store, atomicgen.Snowflake, WithWait())), want)
 		_, rest, err := List(t.Context(), store, DefaultNamespace)
-		if wantError(t, err, want); string(store.get("worker-2")) != bad || len(rest) != 1 {
+		wantError(t, err, want)
+		if string(store.get("worker-2")) != bad || len(rest) != 1 {
 			t.Errorf("%q became %q; the rest are %+v", bad, store.get("worker-2"), rest)
 		}
 	}
@@ -81,7 +82,8 @@ func TestOwnRecordCorrupted(t *testing.T) {
 		f.store.set("worker-1", []byte("junk"))
 		time.Sleep(2 * DefaultTTL)
 		wantError(f.T, errOf(m.Next()), ErrLapsed, ErrCorruptRecord)
-		if wantError(f.T, m.Close(), ErrCorruptRecord); string(f.store.get("worker-1")) != "junk" {
+		wantError(f.T, m.Close(), ErrCorruptRecord)
+		if string(f.store.get("worker-1")) != "junk" {
 			f.Error("the record was overwritten")
 		}
 	})
@@ -91,7 +93,8 @@ func TestNamespaceKeepsItsLayout(t *testing.T) {
 	store := &memStore{}
 	store.set(layoutKey, format1(layoutKey))
 	_, err := Acquire(t.Context(), store, atomicgen.Turtle)
-	if wantError(t, err, ErrLayoutMismatch); !strings.Contains(err.Error(), "is for layout snowflake, not turtle") {
+	wantError(t, err, ErrLayoutMismatch)
+	if !strings.Contains(err.Error(), "is for layout snowflake, not turtle") {
 		t.Error(err)
 	}
 	store.set(layoutKey, []byte{})

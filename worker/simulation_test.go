@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/internal/fakeclock"
+	"github.com/atomicgen/atomicgen/internal/sandbox"
 )
 
 var (
@@ -58,7 +60,8 @@ func (w *world) locked(f func()) {
 // A process is one holder's clock and connection.
 type process struct {
 	*world
-	skewedClock
+	*fakeclock.Clock
+	sandbox.Sandbox
 	id          int
 	pausedUntil atomic.Int64
 	dead, calm  atomic.Bool
@@ -76,7 +79,7 @@ func (p *process) stall() {
 
 func (p *process) Wall() time.Time {
 	defer p.stall()
-	return p.skewedClock.Wall()
+	return p.Clock.Wall()
 }
 
 // simLink has its own random numbers: one goroutine at a time calls it.
@@ -129,13 +132,14 @@ func (l simLink) Swap(ctx context.Context, namespace, key string, prev, next []b
 
 // live runs one process from its start to its clean exit or its crash.
 func (w *world) live(r *rand.Rand, id int) {
-	p := &process{world: w, id: id}
-	p.step(upTo(r, 2*w.skew) - w.skew)
 	fork := func() *rand.Rand { return rand.New(rand.NewPCG(r.Uint64(), 0)) }
-	size, choices := 1+r.IntN(5)/4*min(w.workers-1, 1), fork()
+	p := &process{world: w, Clock: fakeclock.New(time.Now()), Sandbox: sandbox.New(fork().Uint64), id: id}
+	p.Run()
+	p.Step(upTo(r, 2*w.skew) - w.skew)
+	size := 1 + r.IntN(5)/4*min(w.workers-1, 1)
 	lease, err := Acquire(context.Background(), simLink{p, fork(), new(map[string][]byte)}, simLayout,
-		quiet, separateProcess(w.checkCeiling), WithClock(p), WithTTL(simTTL), WithRange(0, w.workers-1), WithPool(size),
-		WithGenerator(atomicgen.WithBorrow(time.Duration(r.IntN(2)/size)*2*simTTL)), func(c *config) { c.random = choices })
+		quiet, WithClock(p), WithTTL(simTTL), WithRange(0, w.workers-1), WithPool(size),
+		WithGenerator(atomicgen.WithBorrow(time.Duration(r.IntN(2)/size)*2*simTTL)))
 	if err != nil {
 		w.expect(p, err, ErrAllHeld, ErrStore)
 		return
@@ -159,10 +163,15 @@ func (w *world) live(r *rand.Rand, id int) {
 		switch fate := r.IntN(40); {
 		case p.calm.Load():
 		case fate == 0:
-			p.step(upTo(r, 2*w.skew) - w.skew)
+			p.Step(upTo(r, 2*w.skew) - w.skew)
 		case fate == 1:
 			w.locked(func() { w.tally.pauses++ })
 			p.pausedUntil.Store(time.Now().Add(upTo(r, 3*simTTL)).UnixNano())
+		}
+		if !w.checkCeiling {
+			for _, gen := range lease.view.Load().generators() {
+				gen.RaiseCeiling(simLayout.Expiry())
+			}
 		}
 		// A pool chooses a worker by stack address, which no seed fixes. Taking
 		// all that it has makes the outcome the same whichever it starts with.
@@ -172,8 +181,7 @@ func (w *world) live(r *rand.Rand, id int) {
 		for more := true; more; more = size > 1 && err == nil {
 			var id atomicgen.ID
 			if id, err = lease.TryNext(); err == nil {
-				parts := widen(simLayout).Decompose(id)
-				parts.Worker &= 15
+				parts := simLayout.Decompose(id)
 				w.record(p, parts, size > 1 || rises(last, parts))
 				last = parts
 			}
