@@ -33,7 +33,8 @@ func TestService(t *testing.T) {
 		response, err := http.DefaultClient.Do(request)
 		testenv.Check(t, err)
 		body, _ := io.ReadAll(response.Body)
-		if _ = response.Body.Close(); response.StatusCode != http.StatusOK || !regexp.MustCompile(c[2]).Match(body) {
+		_ = response.Body.Close()
+		if response.StatusCode != http.StatusOK || !regexp.MustCompile(c[2]).Match(body) {
 			t.Errorf("%s: %s\n%s", c[1], response.Status, body)
 		}
 	}

@@ -70,12 +70,12 @@ func (s suite) wantList(namespace string, want map[string][]byte) {
 func (s suite) swap() {
 	awkward := `{"n":9007199254740993,"s":"é'\\$1%s"}` + "\r\n \t"
 	large := strings.Repeat("x", 4096)
-	for _, c := range [][3]string{
+	for _, c := range []struct{ prev, next, want string }{
 		{"a", "b", ""}, // a missing key is not created by a swap from a value
 		{"", "a", "a"}, {"", "b", "a"}, {"b", "c", "a"}, {"A", "c", "a"}, {"a ", "c", "a"},
 		{"a", "1", "1"}, {"1.0", "c", "1"}, {"1", awkward, awkward}, {awkward, large, large}, {large, "d", "d"},
 	} {
-		s.wantSwap(s.namespace, "worker-1", c[0], c[1], c[2])
+		s.wantSwap(s.namespace, "worker-1", c.prev, c.next, c.want)
 	}
 	s.store = s.open()
 	s.wantList(s.namespace, map[string][]byte{"worker-1": []byte("d")})
@@ -129,7 +129,8 @@ func (s suite) oneWinner() {
 					winners[n+1].Add(1)
 				}
 				before := n
-				if _, scanErr := fmt.Sscan(string(current), &n); err != nil || scanErr != nil || n <= before {
+				_, scanErr := fmt.Sscan(string(current), &n)
+				if err != nil || scanErr != nil || n <= before {
 					s.t.Errorf("Swap from %q to %q = %q, %v", seen, next, current, err)
 					return
 				}
