@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Formatting, the type check and the linter, on both modules and every variant
+# Formatting, the type check and the linter, on every module and every variant
 # of the root package.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -10,9 +10,10 @@ if [[ -n $unformatted ]]; then
 	exit 1
 fi
 
-for module in . bench; do
+for module in . bench integration; do
 	(
 		cd "$module"
+		export GOFLAGS="${GOFLAGS:-} -tags=nomsgpack" # as in test.sh
 		go mod tidy -diff
 		go build ./...
 		go vet ./...

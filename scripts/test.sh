@@ -28,6 +28,9 @@ step "arm64 with LL/SC" $expect=assembly+vector GOARCH=arm64 "${test[@]}" -exec 
 	-run 'ExpectedPaths|Claim|CloseSeals' .
 step "amd64 without AVX2" $expect=assembly GOARCH=amd64 "${test[@]}" -exec "qemu-x86_64 -cpu Nehalem" .
 step peers go test -C bench -count=1 -vet=off -bench . -benchtime 1x ./...
+# The tag spares gin a codec that is slow to compile, as -O0 does SQLite.
+step libraries go test -C integration -count=1 -vet=off -tags nomsgpack .
+step sqlite CGO_ENABLED=1 CGO_CFLAGS=-O0 go test -C integration -count=1 -vet=off ./sqlite
 step fuzz scripts/fuzz.sh 10000x
 step outside scripts/outside.sh
 step api scripts/api.sh check

@@ -1,0 +1,116 @@
+package integration
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"reflect"
+	"testing"
+
+	"github.com/gin-gonic/gin/binding"
+	"github.com/go-viper/mapstructure/v2"
+	"github.com/gorilla/schema"
+	"github.com/labstack/echo/v4"
+	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/integration/internal/suite"
+)
+
+func get(query url.Values) *http.Request {
+	return httptest.NewRequest(http.MethodGet, "/?"+query.Encode(), nil)
+}
+
+// Package binding is what gin's ShouldBindQuery and ShouldBindUri call. It
+// compiles in a fraction of the time of gin's HTTP/3 server.
+var binders = map[string]func(query url.Values, dst any) error{
+	"gin": func(query url.Values, dst any) error { return binding.Query.Bind(get(query), dst) },
+	"echo": func(query url.Values, dst any) error {
+		return echo.New().NewContext(get(query), nil).Bind(dst)
+	},
+	"mapstructure": func(query url.Values, dst any) error {
+		decoder, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{Result: dst, DecodeHook: mapstructure.TextUnmarshallerHookFunc()})
+		if err != nil {
+			return err
+		}
+		return decoder.Decode(map[string]any{"one": query.Get("one"), "pointer": query.Get("pointer"), "many": query["many"]})
+	},
+}
+
+func TestQueries(t *testing.T) {
+	for name, bind := range binders {
+		t.Run(name, func(t *testing.T) {
+			eachSample(t, func(t *testing.T, s sample) {
+				query := url.Values{"one": {s.text(1)}, "pointer": {s.text(2)}, "many": {s.text(0), s.text(1), s.text(2)}}
+				got := s.empty()
+				suite.Check(t, bind(query, got))
+				suite.Equal(t, query.Encode(), got, s.record)
+
+				for key, good := range query {
+					query.Set(key, "-5")
+					if err := bind(query, s.empty()); err == nil {
+						t.Errorf("%s=-5 was bound", key)
+					}
+					query[key] = good
+				}
+			})
+		})
+	}
+}
+
+func TestPaths(t *testing.T) {
+	for name, bind := range map[string]func(segment string, dst any) error{
+		"gin": func(segment string, dst any) error {
+			return binding.Uri.BindUri(map[string][]string{"one": {segment}}, dst)
+		},
+		"echo": func(segment string, dst any) error {
+			c := echo.New().NewContext(get(nil), nil)
+			c.SetParamNames("one")
+			c.SetParamValues(segment)
+			return c.Bind(dst)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachSample(t, func(t *testing.T, s sample) {
+				got := s.empty()
+				suite.Check(t, bind(s.text(1), got))
+				suite.Equal(t, s.text(1), field(got, "One").Interface(), s.ids[1])
+				if err := bind("-5", got); err == nil {
+					t.Error("-5 was bound")
+				}
+			})
+		})
+	}
+}
+
+// A first page is often asked for as ?after=, which gin has always bound as 0.
+func TestAnEmptyParameterIsTheZeroID(t *testing.T) {
+	got := record[atomicgen.ID]{One: 7}
+	suite.Check(t, binders["gin"](url.Values{"one": {""}}, &got))
+	suite.Equal(t, "one=", got.One, atomicgen.ID(0))
+}
+
+func TestGorillaDecoder(t *testing.T) {
+	eachSample(t, func(t *testing.T, s sample) {
+		got := s.empty()
+		suite.Check(t, schema.NewDecoder().Decode(got, url.Values{"one": {s.text(1)}, "pointer": {s.text(2)}}))
+		// It reads slices of only some types, and must refuse the rest.
+		if err := schema.NewDecoder().Decode(got, url.Values{"many": {s.text(0), s.text(1), s.text(2)}}); err != nil {
+			field(got, "Many").Set(field(s.record, "Many"))
+		}
+		suite.Equal(t, "Decode", got, s.record)
+		if err := schema.NewDecoder().Decode(got, url.Values{"one": {"-5"}}); err == nil {
+			t.Error("-5 was bound")
+		}
+	})
+}
+
+// The docs' warning and its way out.
+func TestGorillaEncoderNeedsHelp(t *testing.T) {
+	v, query, encoder := struct{ One atomicgen.Kairos }{suite.Kairos[1]}, url.Values{}, schema.NewEncoder()
+	if _ = encoder.Encode(v, query); query.Has("One") {
+		t.Errorf("it wrote %v", query)
+	}
+	query = url.Values{}
+	encoder.RegisterEncoder(atomicgen.Kairos{}, func(v reflect.Value) string { return v.Interface().(atomicgen.Kairos).String() })
+	suite.Check(t, encoder.Encode(v, query))
+	suite.Equal(t, "with RegisterEncoder", query, url.Values{"One": {v.One.String()}})
+}
