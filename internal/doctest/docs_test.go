@@ -23,6 +23,7 @@ var (
 		"context", "errors", "fmt", "log", "log/slog", "os", "time", "database/sql",
 		"github.com/prometheus/client_golang/prometheus", "github.com/jackc/pgx/v5/pgxpool", "github.com/redis/go-redis/v9",
 		module, module + "/worker", module + "/counter", module + "/drift", module + "/metrics",
+		module + "/column", module + "/column/pgxcolumn",
 		module + "/store/filestore", module + "/store/pgstore", module + "/store/redisstore",
 	}
 	given = "ctx context.Context, store worker.Store, lease *worker.Lease, db *sql.DB, pool *pgxpool.Pool, client *redis.Client"
@@ -81,7 +82,8 @@ func TestSnippetsCompile(t *testing.T) {
 func TestLinks(t *testing.T) {
 	all := pages(t)
 	for name, text := range all {
-		for _, link := range regexp.MustCompile(`\]\(([^):]+)\)`).FindAllStringSubmatch(text, -1) {
+		prose := regexp.MustCompile("(?s)```.*?```").ReplaceAllString(text, "") // a generic call looks like a link
+		for _, link := range regexp.MustCompile(`\]\(([^):]+)\)`).FindAllStringSubmatch(prose, -1) {
 			file, anchor, _ := strings.Cut(link[1], "#")
 			target := filepath.Join(filepath.Dir(name), file)
 			if file == "" {
