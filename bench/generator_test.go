@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/bwmarrin/snowflake"
+	influxdb "github.com/influxdata/influxdb/pkg/snowflake"
 	"github.com/atomicgen/atomicgen"
 )
 
@@ -24,7 +25,7 @@ var sink atomic.Int64
 
 func mustLayout(spec string) atomicgen.Layout { return must(atomicgen.ParseLayout(spec)) }
 
-func ours(b testing.TB, l atomicgen.Layout, worker int, opts ...atomicgen.Option) *atomicgen.Generator {
+func newGenerator(b testing.TB, l atomicgen.Layout, worker int, opts ...atomicgen.Option) *atomicgen.Generator {
 	g, err := atomicgen.New(l, worker, opts...)
 	if err != nil {
 		b.Fatal(err)
@@ -33,8 +34,8 @@ func ours(b testing.TB, l atomicgen.Layout, worker int, opts ...atomicgen.Option
 	return g
 }
 
-// bwmarrin returns a node with the same widths as l.
-func bwmarrin(b testing.TB, l atomicgen.Layout, worker int) *snowflake.Node {
+// newBwmarrin returns a node with the same widths as l.
+func newBwmarrin(b testing.TB, l atomicgen.Layout, worker int) *snowflake.Node {
 	snowflake.NodeBits, snowflake.StepBits = uint8(l.Spec().WorkerBits), uint8(l.Spec().SequenceBits)
 	snowflake.Epoch = l.Epoch().UnixMilli()
 	node, err := snowflake.NewNode(int64(worker))
@@ -71,9 +72,37 @@ func bwmarrinLoop(node *snowflake.Node) loop {
 	}
 }
 
-// share has goroutines take b.N IDs between them, in chunks, so that one that
+// InfluxDB's widths are fixed at 4,096 IDs a tick. It never waits: when a tick
+// fills, it runs ahead of the clock. So it too measures a call and not the cap.
+//
+//go:noinline
+func influxLoop() loop {
+	g := influxdb.New(0)
+	return func(n int) {
+		var sum uint64
+		for range n {
+			sum += g.Next()
+		}
+		sink.Add(int64(sum))
+	}
+}
+
+//go:noinline
+func poolLoop(b testing.TB, opts ...atomicgen.Option) loop {
+	p := must(atomicgen.NewPool(wide, []int{0, 1}, opts...))
+	b.Cleanup(func() { _ = p.Close() })
+	return func(n int) {
+		var sum atomicgen.ID
+		for range n {
+			sum += must(p.Next())
+		}
+		sink.Add(int64(sum))
+	}
+}
+
+// takeBetween has goroutines take b.N IDs between them, in chunks, so that one that
 // gets ahead cannot leave the other to finish alone and uncontended.
-func share(b *testing.B, goroutines int, take loop) {
+func takeBetween(b *testing.B, goroutines int, take loop) {
 	const chunk = 4096
 	var left atomic.Int64
 	left.Store(int64(b.N))
@@ -90,34 +119,28 @@ func share(b *testing.B, goroutines int, take loop) {
 }
 
 func BenchmarkNext(b *testing.B) {
-	b.Run("impl=atomicgen", func(b *testing.B) { share(b, 1, ourLoop(ours(b, wide, 0))) })
-	b.Run("impl=coarse", func(b *testing.B) { share(b, 1, ourLoop(ours(b, wide, 0, atomicgen.WithCoarseClock()))) })
-	b.Run("impl=bwmarrin", func(b *testing.B) { share(b, 1, bwmarrinLoop(bwmarrin(b, wide, 0))) })
+	b.Run("impl=atomicgen", func(b *testing.B) { takeBetween(b, 1, ourLoop(newGenerator(b, wide, 0))) })
+	b.Run("impl=coarse", func(b *testing.B) { takeBetween(b, 1, ourLoop(newGenerator(b, wide, 0, atomicgen.WithCoarseClock()))) })
+	b.Run("impl=bwmarrin", func(b *testing.B) { takeBetween(b, 1, bwmarrinLoop(newBwmarrin(b, wide, 0))) })
+	b.Run("impl=influxdb", func(b *testing.B) { takeBetween(b, 1, influxLoop()) })
 	floors(b)
 }
 
 func BenchmarkTwoGoroutines(b *testing.B) {
-	b.Run("impl=atomicgen", func(b *testing.B) { share(b, 2, ourLoop(ours(b, wide, 0))) })
-	b.Run("impl=bwmarrin", func(b *testing.B) { share(b, 2, bwmarrinLoop(bwmarrin(b, wide, 0))) })
+	b.Run("impl=atomicgen", func(b *testing.B) { takeBetween(b, 2, ourLoop(newGenerator(b, wide, 0))) })
+	b.Run("impl=bwmarrin", func(b *testing.B) { takeBetween(b, 2, bwmarrinLoop(newBwmarrin(b, wide, 0))) })
+	b.Run("impl=influxdb", func(b *testing.B) { takeBetween(b, 2, influxLoop()) })
 }
 
 func BenchmarkPool(b *testing.B) {
-	for goroutines, name := range []string{"impl=one", "impl=two"} {
-		b.Run(name, func(b *testing.B) {
-			p, err := atomicgen.NewPool(wide, []int{0, 1})
-			if err != nil {
-				b.Fatal(err)
-			}
-			b.Cleanup(func() { _ = p.Close() })
-			share(b, goroutines+1, func(n int) {
-				var sum atomicgen.ID
-				for range n {
-					sum += must(p.Next())
-				}
-				sink.Add(int64(sum))
-			})
-		})
-	}
+	b.Run("impl=one", func(b *testing.B) { takeBetween(b, 1, poolLoop(b)) })
+	b.Run("impl=two", func(b *testing.B) { takeBetween(b, 2, poolLoop(b)) })
+}
+
+func BenchmarkCoarsePool(b *testing.B) {
+	coarse := atomicgen.WithCoarseClock()
+	b.Run("impl=coarse", func(b *testing.B) { takeBetween(b, 1, ourLoop(newGenerator(b, wide, 0, coarse))) })
+	b.Run("impl=two", func(b *testing.B) { takeBetween(b, 2, poolLoop(b, coarse)) })
 }
 
 // BenchmarkFirstOfTick times one call a tick, less an empty timing taken just
@@ -153,14 +176,15 @@ func BenchmarkFirstOfTick(b *testing.B) {
 		}
 		b.ReportMetric(float64(sum)/float64(len(times)), "ns/op")
 	}
-	b.Run("impl=atomicgen", func(b *testing.B) { rounds(b, ourLoop(ours(b, atomicgen.Snowflake, 0))) })
-	b.Run("impl=bwmarrin", func(b *testing.B) { rounds(b, bwmarrinLoop(bwmarrin(b, atomicgen.Snowflake, 0))) })
+	b.Run("impl=atomicgen", func(b *testing.B) { rounds(b, ourLoop(newGenerator(b, atomicgen.Snowflake, 0))) })
+	b.Run("impl=bwmarrin", func(b *testing.B) { rounds(b, bwmarrinLoop(newBwmarrin(b, atomicgen.Snowflake, 0))) })
+	b.Run("impl=influxdb", func(b *testing.B) { rounds(b, influxLoop()) })
 }
 
 // BenchmarkFill reports the time for each ID in batches of 1,024.
 func BenchmarkFill(b *testing.B) {
 	b.Run("impl=atomicgen", func(b *testing.B) {
-		g, batch := ours(b, vast, 0), make([]atomicgen.ID, 1024)
+		g, batch := newGenerator(b, vast, 0), make([]atomicgen.ID, 1024)
 		var sum atomicgen.ID
 		b.ResetTimer()
 		for i := range b.N {
@@ -172,7 +196,7 @@ func BenchmarkFill(b *testing.B) {
 		sink.Add(int64(sum))
 		b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(batch)), "ns/op")
 	})
-	b.Run("impl=next", func(b *testing.B) { share(b, 1, ourLoop(ours(b, vast, 0))) })
+	b.Run("impl=next", func(b *testing.B) { takeBetween(b, 1, ourLoop(newGenerator(b, vast, 0))) })
 }
 
 // BenchmarkSustained runs 41/10/12 flat out, and reports the share of the
@@ -185,8 +209,8 @@ func BenchmarkSustained(b *testing.B) {
 		b.ReportMetric(100*float64(b.N)/b.Elapsed().Seconds()/atomicgen.Snowflake.PerSecond(), "cap-%")
 		b.ReportMetric(100*float64(cpuTime(b)-before)/float64(b.Elapsed()), "core-%")
 	}
-	b.Run("impl=atomicgen", func(b *testing.B) { sustain(b, ourLoop(ours(b, atomicgen.Snowflake, 0))) })
-	b.Run("impl=bwmarrin", func(b *testing.B) { sustain(b, bwmarrinLoop(bwmarrin(b, atomicgen.Snowflake, 0))) })
+	b.Run("impl=atomicgen", func(b *testing.B) { sustain(b, ourLoop(newGenerator(b, atomicgen.Snowflake, 0))) })
+	b.Run("impl=bwmarrin", func(b *testing.B) { sustain(b, bwmarrinLoop(newBwmarrin(b, atomicgen.Snowflake, 0))) })
 }
 
 func cpuTime(b *testing.B) time.Duration {

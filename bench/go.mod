@@ -6,9 +6,11 @@ require (
 	github.com/bwmarrin/snowflake v0.3.0
 	github.com/gofrs/uuid/v5 v5.5.1
 	github.com/google/uuid v1.6.0
+	github.com/influxdata/influxdb v1.12.2
 	github.com/jackc/pgx/v5 v5.9.2
 	github.com/mr-tron/base58 v1.3.1
 	github.com/oklog/ulid/v2 v2.1.2
+	github.com/phuslu/log v1.0.121
 	github.com/redis/go-redis/v9 v9.6.3
 	github.com/rs/xid v1.6.0
 	github.com/atomicgen/atomicgen v0.0.0
@@ -18,10 +20,12 @@ require (
 )
 
 require (
+	filippo.io/edwards25519 v1.1.1 // indirect
 	github.com/aclements/go-moremath v0.0.0-20210112150236-f10218a38794 // indirect
 	github.com/beevik/ntp v1.4.3 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
 	github.com/dgryski/go-rendezvous v0.0.0-20200823014737-9f7001d12a5f // indirect
+	github.com/go-sql-driver/mysql v1.9.0 // indirect
 	github.com/gofrs/flock v0.8.1 // indirect
 	github.com/jackc/pgpassfile v1.0.0 // indirect
 	github.com/jackc/pgservicefile v0.0.0-20240606120523-5a60cdf6a761 // indirect

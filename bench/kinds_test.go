@@ -6,6 +6,7 @@ import (
 	gofrs "github.com/gofrs/uuid/v5"
 	google "github.com/google/uuid"
 	"github.com/oklog/ulid/v2"
+	phuslu "github.com/phuslu/log"
 	"github.com/rs/xid"
 	"github.com/atomicgen/atomicgen"
 	"github.com/segmentio/ksuid"
@@ -23,6 +24,11 @@ func BenchmarkNewKairos(b *testing.B) {
 	b.Run("impl=xid", func(b *testing.B) {
 		for b.Loop() {
 			xid.New()
+		}
+	})
+	b.Run("impl=phuslu", func(b *testing.B) {
+		for b.Loop() {
+			phuslu.NewXID()
 		}
 	})
 	b.Run("impl=ksuid", func(b *testing.B) {
@@ -45,6 +51,16 @@ func BenchmarkNewULID(b *testing.B) {
 			ulid.Make()
 		}
 	})
+}
+
+// standard holds, by benchmark, the loops of the standard library's package
+// uuid. It is empty before Go 1.27.
+var standard map[string]func(*testing.B)
+
+func runStandard(b *testing.B) {
+	if loop, ok := standard[b.Name()]; ok {
+		b.Run("impl=standard", loop)
+	}
 }
 
 // googleBoth runs google/uuid as it comes, and with its pool of random bytes.
@@ -71,6 +87,7 @@ func BenchmarkNewUUIDv7(b *testing.B) {
 			gofrs.Must(gofrs.NewV7())
 		}
 	})
+	runStandard(b)
 }
 
 func BenchmarkNewUUIDv4(b *testing.B) {
@@ -89,6 +106,33 @@ func BenchmarkNewUUIDv4(b *testing.B) {
 			gofrs.Must(gofrs.NewV4())
 		}
 	})
+	runStandard(b)
+}
+
+// scaling runs a loop on one goroutine, and then on two.
+func scaling(b *testing.B, take loop) {
+	b.Run("impl=one", func(b *testing.B) { takeBetween(b, 1, take) })
+	b.Run("impl=two", func(b *testing.B) { takeBetween(b, 2, take) })
+}
+
+func BenchmarkKairosScaling(b *testing.B) {
+	scaling(b, func(n int) {
+		var sum byte
+		for range n {
+			sum += byte(atomicgen.NewKairos().Random())
+		}
+		keep(sum)
+	})
+}
+
+func BenchmarkRandomKairosScaling(b *testing.B) {
+	scaling(b, func(n int) {
+		var sum byte
+		for range n {
+			sum += byte(atomicgen.NewRandomKairos().Random())
+		}
+		keep(sum)
+	})
 }
 
 // BenchmarkSonyflake takes a tick's worth of IDs from each of enough generators
@@ -106,7 +150,7 @@ func BenchmarkSonyflake(b *testing.B) {
 	b.Run("impl=atomicgen", func(b *testing.B) {
 		var all [generators]*atomicgen.Generator
 		for i := range all {
-			all[i] = ours(b, atomicgen.Sonyflake, i)
+			all[i] = newGenerator(b, atomicgen.Sonyflake, i)
 		}
 		turns(b, func(i int) { must(all[i].Next()) })
 	})

@@ -21,7 +21,7 @@ func BenchmarkLease(b *testing.B) {
 	b.Run("impl=atomicgen", func(b *testing.B) {
 		lease := must(worker.Acquire(b.Context(), must(filestore.Open(b.TempDir())), wide, worker.WithLogger(slog.New(slog.DiscardHandler))))
 		b.Cleanup(func() { _ = lease.Close() })
-		share(b, 1, func(n int) {
+		takeBetween(b, 1, func(n int) {
 			var sum atomicgen.ID
 			for range n {
 				sum += must(lease.Next())
@@ -29,7 +29,7 @@ func BenchmarkLease(b *testing.B) {
 			sink.Add(int64(sum))
 		})
 	})
-	b.Run("impl=generator", func(b *testing.B) { share(b, 1, ourLoop(ours(b, wide, 0))) })
+	b.Run("impl=generator", func(b *testing.B) { takeBetween(b, 1, ourLoop(newGenerator(b, wide, 0))) })
 }
 
 // memory is a source that is never the bottleneck.

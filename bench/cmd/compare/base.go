@@ -12,6 +12,8 @@ import (
 	"golang.org/x/perf/benchmath"
 )
 
+var errNothingInCommon = errors.New("the two sides have no benchmark in common")
+
 // buildCommit builds a commit's benchmarks from an export, so that neither the
 // checkout nor its repository changes. A commit that has none gets today's.
 func (s settings) buildCommit(ref string) (*side, error) {
@@ -45,7 +47,8 @@ func regressions(before, after samples, threshold float64) (map[string]string, e
 			return benchmath.NewSample(slices.Clone(of["sec/op"]), &benchmath.DefaultThresholds)
 		}
 		p := benchmath.AssumeNothing.Compare(times(then), times(now)).P
-		if slower := 100 * (summarise(now["sec/op"]).Center/summarise(then["sec/op"]).Center - 1); p < alpha && slower > threshold {
+		slower := 100 * (summarise(now["sec/op"]).Center/summarise(then["sec/op"]).Center - 1)
+		if p < alpha && slower > threshold {
 			found[name] = fmt.Sprintf("%.0f%% slower (p=%.3f)", slower, p)
 		}
 		if was, is := summarise(then["allocs/op"]).Center, summarise(now["allocs/op"]).Center; is > was {
@@ -53,7 +56,7 @@ func regressions(before, after samples, threshold float64) (map[string]string, e
 		}
 	}
 	if compared == 0 {
-		return nil, errors.New("the two sides have no benchmark in common")
+		return nil, errNothingInCommon
 	}
 	return found, nil
 }
@@ -67,23 +70,11 @@ func (s settings) base(ref string) error {
 	if err != nil {
 		return err
 	}
-	before.rows, after.rows = ourRows, ourRows
-	names, err := s.benchmarks(after)
-	if err != nil {
-		return err
-	}
-	found, err := s.compareOnce(names, before, after)
+	before.impls, after.impls = ourImpls, ourImpls
+	after.keepOnly(func(benchmark string) bool { return before.has(benchmark) && !usesServer(benchmark) })
+	found, err := s.compareOnce(before, after)
 	if err == nil && len(found) > 0 {
-		// Among many comparisons on a noisy machine one may fail by chance, but not twice.
-		fmt.Println("Measuring again, to confirm:", slices.Sorted(maps.Keys(found)))
-		suspects := found
-		names = slices.DeleteFunc(names, func(benchmark string) bool {
-			return !slices.ContainsFunc(slices.Collect(maps.Keys(suspects)), func(name string) bool {
-				return strings.HasPrefix("Benchmark"+name, benchmark+"/")
-			})
-		})
-		found, err = s.compareOnce(names, before, after)
-		maps.DeleteFunc(found, func(name, _ string) bool { return suspects[name] == "" })
+		found, err = s.confirm(found, before, after)
 	}
 	if err != nil {
 		return err
@@ -98,10 +89,26 @@ func (s settings) base(ref string) error {
 	return nil
 }
 
-func (s settings) compareOnce(names []string, before, after *side) (map[string]string, error) {
+// confirm returns the suspects that are worse in a second measurement. Among
+// many comparisons on a noisy machine one may fail by chance, but not twice.
+func (s settings) confirm(suspects map[string]string, before, after *side) (map[string]string, error) {
+	names := slices.Sorted(maps.Keys(suspects))
+	fmt.Println("Measuring again, to confirm:", names)
+	after.keepOnly(func(benchmark string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, benchmark+"/") })
+	})
+	found, err := s.compareOnce(before, after)
+	maps.DeleteFunc(found, func(name, _ string) bool { return suspects[name] == "" })
+	return found, err
+}
+
+func (s settings) compareOnce(before, after *side) (map[string]string, error) {
+	if len(after.benchmarks) == 0 {
+		return nil, errNothingInCommon
+	}
 	before.text.Reset()
 	after.text.Reset()
-	if err := s.measure(names, before, after); err != nil {
+	if err := s.measure(after, before); err != nil {
 		return nil, err
 	}
 	then, errThen := parse(before.text.Bytes())

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"encoding/xml"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -48,11 +51,42 @@ func TestRegressions(t *testing.T) {
 }
 
 func TestTableAndChart(t *testing.T) {
-	all := results(t, "Next/impl=atomicgen 10 1 0", "Next/impl=bwmarrin 28 2.8 0")
-	if want := "| `Next` | 14.5 | bwmarrin/snowflake | 40.6 | **2.80** | 2.80 to 2.80 | 2.5 | 3, **missed** |"; !strings.Contains(table(all), want) {
-		t.Errorf("want %s in:\n%s", want, table(all))
+	all := results(t, "Next/impl=atomicgen 10 1 0", "Next/impl=bwmarrin 28 2.8 0", "Next/impl=influxdb 9 0.9 0", "Next/impl=bare-counter-cas 8 0.8 0")
+	const (
+		won   = "| `Next` | 14.5 | bwmarrin/snowflake | 40.6 | **2.80** | 2.80 to 2.80 |\n"
+		lost  = "| `Next` | 14.5 | InfluxDB's snowflake | 13.1 | **0.900** | 0.900 to 0.900 |\n"
+		floor = "| `Next` | 14.5 | bare counter + CAS | 11.6 | **0.800** | 0.800 to 0.800 |\n"
+	)
+	for in, want := range map[place]string{inDocs: won + lost, inTerminal: won + lost + floor} {
+		if got := table(all, in); !strings.HasSuffix(got, "---|\n"+want) {
+			t.Errorf("want the rows\n%sin:\n%s", want, got)
+		}
 	}
-	if svg := chart(ratios(all)); xml.Unmarshal([]byte(svg), new(struct{})) != nil || !strings.Contains(svg, ">2.8×<") {
-		t.Errorf("the chart is:\n%s", svg)
+	svg := chart(all)
+	if xml.Unmarshal([]byte(svg), new(struct{})) != nil || !strings.Contains(svg, ">0.9×<") || strings.Count(svg, "×") != 1 {
+		t.Errorf("want one bar, against the fastest peer, in:\n%s", svg)
+	}
+}
+
+// A row that names no benchmark would be left out of the table in silence.
+func TestRowsNameBenchmarks(t *testing.T) {
+	var source []byte
+	files, _ := filepath.Glob("../../*_test.go") // only a bad pattern fails
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		source = append(source, text...)
+	}
+	for _, r := range rows {
+		if !bytes.Contains(source, []byte("func Benchmark"+r.benchmark+"(")) {
+			t.Errorf("%s: there is no benchmark %s", r.what, r.benchmark)
+		}
+		for _, other := range r.against {
+			if labels[other] == "" {
+				t.Errorf("%s: %s has no label", r.what, other)
+			}
+		}
 	}
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -24,50 +23,64 @@ func output(dir, name string, args ...string) ([]byte, error) {
 	return out, nil
 }
 
-// A side is a built test binary, the rows to run from it, and its results.
+// A side is a built test binary, what to run from it, and its results.
 type side struct {
-	binary string
-	rows   string // a pattern for impl= names
-	suffix string // added to each impl= name
-	text   bytes.Buffer
+	binary     string
+	benchmarks []string // such as "Next"
+	impls      string   // a pattern for impl= names
+	suffix     string   // added to each impl= name
+	text       bytes.Buffer
 }
 
+// build returns a side that runs all that it has and -only matches.
 func (s settings) build(name, dir string, flags ...string) (*side, error) {
-	binary := filepath.Join(s.scratch, name+".test")
-	_, err := output(dir, "go", slices.Concat([]string{"test", "-c", "-o", binary}, flags, []string{"."})...)
-	return &side{binary: binary, rows: "."}, err
-}
-
-func (s settings) benchmarks(of *side) ([]string, error) {
-	out, err := output(".", of.binary, "-test.list", s.only)
-	names := slices.DeleteFunc(strings.Fields(string(out)), func(name string) bool { return !strings.HasPrefix(name, "Benchmark") })
-	if err == nil && len(names) == 0 {
-		err = errors.New("no benchmark matches " + s.only)
+	built := &side{binary: filepath.Join(s.scratch, name+".test"), impls: "."}
+	if _, err := output(dir, "go", slices.Concat([]string{"test", "-c", "-o", built.binary}, flags, []string{"."})...); err != nil {
+		return nil, err
 	}
-	return names, err
+	list, err := output(".", built.binary, "-test.list", s.only)
+	if err != nil {
+		return nil, err
+	}
+	for function := range strings.FieldsSeq(string(list)) {
+		if benchmark, ok := strings.CutPrefix(function, "Benchmark"); ok {
+			built.benchmarks = append(built.benchmarks, benchmark)
+		}
+	}
+	if len(built.benchmarks) == 0 {
+		return nil, fmt.Errorf("no benchmark of the %s build matches %s", name, s.only)
+	}
+	return built, nil
 }
 
-// measure runs each benchmark on every side in turn, so that a noisy moment
-// falls on all of them. The order alternates, in case going first matters.
-func (s settings) measure(names []string, sides ...*side) error {
+// keepOnly drops the benchmarks that are not wanted.
+func (d *side) keepOnly(wanted func(benchmark string) bool) {
+	d.benchmarks = slices.DeleteFunc(d.benchmarks, func(benchmark string) bool { return !wanted(benchmark) })
+}
+
+func (d *side) has(benchmark string) bool { return slices.Contains(d.benchmarks, benchmark) }
+
+// measure runs each of the first side's benchmarks on both sides in turn, so
+// that a noisy moment falls on both. The order alternates, in case going first matters.
+func (s settings) measure(first, second *side) error {
 	defer fmt.Fprintln(os.Stderr)
-	sides = slices.Clone(sides)
+	order := []*side{first, second}
 	for round := range s.rounds {
 		fmt.Fprintf(os.Stderr, "\rround %d of %d", round+1, s.rounds)
-		for _, name := range names {
-			for _, side := range sides {
-				if side.rows != "." && usesServer(name) {
+		for _, benchmark := range first.benchmarks {
+			for _, side := range order {
+				if !side.has(benchmark) {
 					continue
 				}
-				out, err := output(".", side.binary, "-test.run", "^$", "-test.bench", "^"+name+"$/"+side.rows,
-					"-test.benchtime", s.length(name).String(), "-test.benchmem")
+				out, err := output(".", side.binary, "-test.run", "^$", "-test.bench", "^Benchmark"+benchmark+"$/"+side.impls,
+					"-test.benchtime", s.length(benchmark).String(), "-test.benchmem")
 				if err != nil {
 					return err
 				}
 				side.text.Write(implName.ReplaceAll(out, []byte("${1}"+side.suffix+"$2")))
 			}
 		}
-		slices.Reverse(sides)
+		slices.Reverse(order)
 	}
 	return nil
 }

@@ -10,9 +10,10 @@ import (
 	"golang.org/x/perf/benchmath"
 )
 
-// A ratio is a row, measured.
+// A ratio is how many times faster a row's implementation is than one other.
 type ratio struct {
 	row
+	peer                 string // for people
 	ourNanos, theirNanos float64
 	times                benchmath.Summary
 }
@@ -21,11 +22,13 @@ func summarise(values []float64) benchmath.Summary {
 	return benchmath.AssumeNothing.Summary(benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds), 0.95)
 }
 
-// ratios divides within each round, and takes the median of those. That cancels
-// the slow spells of a shared machine, which a ratio of medians would not.
-func ratios(all samples) (measured []ratio) {
-	for _, r := range rows {
-		ours, theirs := all[r.benchmark+"/impl="+r.ours]["sec/op"], all[r.benchmark+"/impl="+r.theirs]["sec/op"]
+// ratios compares a row with each of the others that ran. It divides within each
+// round, and takes the median of those. That cancels the slow spells of a shared
+// machine, which a ratio of medians would not.
+func (r row) ratios(all samples) (measured []ratio) {
+	ours := all[r.benchmark+"/impl="+r.ours]["sec/op"]
+	for _, other := range r.against {
+		theirs := all[r.benchmark+"/impl="+other]["sec/op"]
 		if len(ours) == 0 || len(ours) != len(theirs) {
 			continue
 		}
@@ -33,7 +36,7 @@ func ratios(all samples) (measured []ratio) {
 		for i := range ours {
 			each[i] = theirs[i] / ours[i]
 		}
-		measured = append(measured, ratio{r, summarise(ours).Center * 1e9, summarise(theirs).Center * 1e9, summarise(each)})
+		measured = append(measured, ratio{r, labels[other], summarise(ours).Center * 1e9, summarise(theirs).Center * 1e9, summarise(each)})
 	}
 	return measured
 }
@@ -45,22 +48,18 @@ func number(x float64) string {
 	return fmt.Sprintf("%#.3g", x)
 }
 
-func (r ratio) target(want float64) string {
-	switch {
-	case want == 0:
-		return ""
-	case r.times.Center < want:
-		return fmt.Sprintf("%.3g, **missed**", want)
-	}
-	return fmt.Sprintf("%.3g", want)
-}
-
-func table(all samples) string {
+// table lists the rows that are shown in a place.
+func table(all samples, in place) string {
 	var b strings.Builder
-	b.WriteString("| what | ns | against | ns | times faster | 95% interval | required | goal |\n|---|--:|---|--:|--:|---|---|---|\n")
-	for _, r := range ratios(all) {
-		fmt.Fprintf(&b, "| %s | %s | %s | %s | **%s** | %s to %s | %s | %s |\n", r.what, number(r.ourNanos), r.peer, number(r.theirNanos),
-			number(r.times.Center), number(r.times.Lo), number(r.times.Hi), r.target(r.must), r.target(r.goal))
+	b.WriteString("| what | ns | against | ns | times faster | 95% interval |\n|---|--:|---|--:|--:|---|\n")
+	for _, row := range rows {
+		if row.shown < in {
+			continue
+		}
+		for _, r := range row.ratios(all) {
+			fmt.Fprintf(&b, "| %s | %s | %s | %s | **%s** | %s to %s |\n", r.what, number(r.ourNanos), r.peer, number(r.theirNanos),
+				number(r.times.Center), number(r.times.Lo), number(r.times.Hi))
+		}
 	}
 	if ours, theirs := all["Sustained/impl=atomicgen"], all["Sustained/impl=bwmarrin"]; ours != nil && theirs != nil {
 		fmt.Fprintf(&b, "\nFlat out on 41/10/12, one goroutine reaches %.1f%% of 4,096 IDs/ms on %.0f%% of a core.\n",
@@ -82,21 +81,22 @@ func (s settings) peers() error {
 	if err != nil {
 		return err
 	}
-	portable.rows, portable.suffix = "^impl=atomicgen$", "-purego"
-	names, err := s.benchmarks(tuned)
-	if err == nil {
-		err = s.measure(names, tuned, portable)
+	portable.impls, portable.suffix = "^impl=atomicgen$", purego
+	portable.keepOnly(needsPurego)
+	if err := s.measure(tuned, portable); err != nil {
+		return err
 	}
+	text := slices.Concat(tuned.text.Bytes(), portable.text.Bytes())
+	all, err := parse(text)
 	if err != nil {
 		return err
 	}
-	text := append(tuned.text.Bytes(), portable.text.Bytes()...)
-	all, err := parse(text)
-	if err = errors.Join(err, s.benchstat([]string{"-filter", "-.unit:B/op"}, []string{"results"}, text)); err != nil {
+	if err := s.benchstat([]string{"-filter", "-.unit:B/op"}, []string{"results"}, text); err != nil {
 		return err
 	}
-	if fmt.Print(table(all)); !s.docs {
+	fmt.Print(table(all, inTerminal))
+	if !s.docs {
 		return nil
 	}
-	return errors.Join(figures.Replace("ratios", table(all)), figures.WriteFile("speed.svg", chart(ratios(all))))
+	return errors.Join(figures.Replace("ratios", table(all, inDocs)), figures.WriteFile("speed.svg", chart(all)))
 }

@@ -2,15 +2,145 @@ package main
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
 
-// ourRows matches the rows that measure this library alone.
-const ourRows = "^impl=(atomicgen|coarse|one|two)$"
+// A row compares one of our implementations, by its impl= name, with others of
+// the same benchmark.
+type row struct {
+	what            string
+	benchmark, ours string
+	against         []string
+	shown           place
+}
+
+// A place is the furthest that a row goes.
+type place int
+
+const (
+	inTerminal place = iota // only a maintainer wants it
+	inDocs
+	inChart // against the fastest of the others
+)
+
+// Results from the build without assembly have this after their impl= name.
+const purego = "-purego"
+
+var (
+	snowflakes = []string{"bwmarrin", "influxdb"}
+	uuidMakers = []string{"google", "google-pool", "gofrs", "standard"}
+	uuidTexts  = []string{"google", "gofrs", "standard"}
+	ourTwin    = []string{"atomicgen" + purego}
+)
+
+var rows = []row{
+	{"`Next`, first call of a tick", "FirstOfTick", "atomicgen", snowflakes, inDocs},
+	{"`Next`", "Next", "atomicgen", snowflakes, inChart},
+	{"`Next`, coarse clock", "Next", "coarse", snowflakes, inChart},
+	{"`Next`, two goroutines", "TwoGoroutines", "atomicgen", snowflakes, inChart},
+	{"`Next`, `purego`", "Next", "atomicgen" + purego, snowflakes, inDocs},
+	{"`Next`, Sonyflake layout", "Sonyflake", "atomicgen", []string{"sonyflake"}, inDocs},
+	{"`Lease.Next`", "Lease", "atomicgen", []string{"generator"}, inDocs},
+	{"`Fill`, for each ID", "Fill", "atomicgen", []string{"next"}, inDocs},
+	{"`Pool`, two goroutines", "Pool", "two", []string{"one"}, inDocs},
+	{"`Pool`, coarse clock, two goroutines", "CoarsePool", "two", []string{"coarse"}, inDocs},
+
+	{"`NewKairos`", "NewKairos", "atomicgen", []string{"xid", "phuslu", "ksuid"}, inChart},
+	{"`NewULID`", "NewULID", "atomicgen", []string{"oklog"}, inChart},
+	{"`NewUUIDv7`", "NewUUIDv7", "atomicgen", uuidMakers, inChart},
+	{"`NewUUIDv4`", "NewUUIDv4", "atomicgen", uuidMakers, inDocs},
+	{"`NewKairos`, two goroutines", "KairosScaling", "two", []string{"one"}, inDocs},
+	{"`NewRandomKairos`, two goroutines", "RandomKairosScaling", "two", []string{"one"}, inDocs},
+
+	{"Base58 append", "Base58Append", "atomicgen", []string{"mr-tron"}, inChart},
+	{"Base58 parse", "Base58Parse", "atomicgen", []string{"mr-tron"}, inChart},
+	{"ULID append", "ULIDAppend", "atomicgen", []string{"oklog"}, inDocs},
+	{"ULID parse", "ULIDParse", "atomicgen", []string{"oklog"}, inDocs},
+	{"UUID append", "UUIDAppend", "atomicgen", append([]string{"google-kept"}, uuidTexts...), inChart},
+	{"UUID parse", "UUIDParse", "atomicgen", uuidTexts, inChart},
+	{"decimal append", "DecimalAppend", "atomicgen", []string{"strconv"}, inDocs},
+	{"decimal parse", "DecimalParse", "atomicgen", []string{"strconv"}, inDocs},
+
+	{"Base58 append, `purego`", "Base58Append", "atomicgen" + purego, []string{"mr-tron"}, inDocs},
+	{"Base58 parse, `purego`", "Base58Parse", "atomicgen" + purego, []string{"mr-tron"}, inDocs},
+	{"ULID append, `purego`", "ULIDAppend", "atomicgen" + purego, []string{"oklog"}, inDocs},
+	{"ULID parse, `purego`", "ULIDParse", "atomicgen" + purego, []string{"oklog"}, inDocs},
+	{"UUID append, `purego`", "UUIDAppend", "atomicgen" + purego, uuidTexts, inDocs},
+	{"UUID parse, `purego`", "UUIDParse", "atomicgen" + purego, uuidTexts, inDocs},
+
+	{"counter, PostgreSQL row", "CounterPostgres", "row", []string{"nextval"}, inDocs},
+	{"counter, PostgreSQL sequence", "CounterPostgres", "sequence", []string{"nextval"}, inDocs},
+	{"counter, Redis", "CounterRedis", "incrby", []string{"incr"}, inDocs},
+
+	// How far each call is from the operations that it cannot do without.
+	{"`Next`", "Next", "atomicgen", []string{"bare-counter-cas"}, inTerminal},
+	{"`Next`, coarse clock", "Next", "coarse", []string{"bare-cas"}, inTerminal},
+	{"`Next`, `purego`", "Next", "atomicgen" + purego, []string{"bare-vdso-cas"}, inTerminal},
+	{"counter, within a block", "CounterInBlock", "atomicgen", []string{"bare-add"}, inTerminal},
+
+	// What each assembly routine gains over its portable twin.
+	{"`Fill`", "Fill", "atomicgen", ourTwin, inTerminal},
+	{"Base58 append", "Base58Append", "atomicgen", ourTwin, inTerminal},
+	{"Base58 parse", "Base58Parse", "atomicgen", ourTwin, inTerminal},
+	{"ULID append", "ULIDAppend", "atomicgen", ourTwin, inTerminal},
+	{"ULID parse", "ULIDParse", "atomicgen", ourTwin, inTerminal},
+	{"UUID append", "UUIDAppend", "atomicgen", ourTwin, inTerminal},
+	{"UUID parse", "UUIDParse", "atomicgen", ourTwin, inTerminal},
+
+	// What reserving a block gains.
+	{"counter, PostgreSQL row", "CounterPostgres", "row", []string{"row-singly"}, inTerminal},
+	{"counter, PostgreSQL sequence", "CounterPostgres", "sequence", []string{"sequence-singly"}, inTerminal},
+	{"counter, Redis", "CounterRedis", "incrby", []string{"incrby-singly"}, inTerminal},
+}
+
+// labels name, for people, whatever a row can be against.
+var labels = map[string]string{
+	"bwmarrin":    "bwmarrin/snowflake",
+	"gofrs":       "gofrs/uuid",
+	"google":      "google/uuid",
+	"google-kept": "google/uuid, allocating",
+	"google-pool": "google/uuid, pooled",
+	"influxdb":    "InfluxDB's snowflake",
+	"ksuid":       "segmentio/ksuid",
+	"mr-tron":     "mr-tron/base58",
+	"oklog":       "oklog/ulid",
+	"phuslu":      "phuslu/log's XID",
+	"sonyflake":   "sony/sonyflake",
+	"standard":    "Go's `uuid`",
+	"strconv":     "strconv",
+	"xid":         "rs/xid",
+
+	"atomicgen" + purego: "`purego`",
+	"coarse":             "one coarse generator",
+	"generator":          "`Next`",
+	"next":               "`Next`",
+	"one":                "one goroutine",
+
+	"bare-add":         "bare atomic add",
+	"bare-cas":         "bare CAS",
+	"bare-counter-cas": "bare counter + CAS",
+	"bare-vdso-cas":    "bare vDSO + CAS",
+	"incr":             "a bare `INCR` each",
+	"nextval":          "a bare `nextval` each",
+	"incrby-singly":    "blocks of 1",
+	"row-singly":       "blocks of 1",
+	"sequence-singly":  "blocks of 1",
+}
+
+// ourImpls matches the sub-benchmarks that measure this library alone.
+const ourImpls = "^impl=(atomicgen|coarse|one|two|random|source)$"
 
 // implName matches an impl= name, and then any GOMAXPROCS suffix and a space.
 var implName = regexp.MustCompile(`(/impl=[a-z0-9-]*?[a-z][a-z0-9]*)((?:-[0-9]+)?\s)`)
+
+// needsPurego reports whether any row reads a benchmark's purego results.
+func needsPurego(benchmark string) bool {
+	return slices.ContainsFunc(rows, func(r row) bool {
+		return r.benchmark == benchmark && (strings.HasSuffix(r.ours, purego) || slices.Equal(r.against, ourTwin))
+	})
+}
 
 func usesServer(benchmark string) bool {
 	return strings.HasSuffix(benchmark, "Postgres") || strings.HasSuffix(benchmark, "Redis")
@@ -18,66 +148,8 @@ func usesServer(benchmark string) bool {
 
 // length gives more time to the benchmarks that must span many ticks or commits.
 func (s settings) length(benchmark string) time.Duration {
-	if usesServer(benchmark) || strings.HasSuffix(benchmark, "Sustained") {
+	if usesServer(benchmark) || benchmark == "Sustained" {
 		return 6 * s.benchtime
 	}
 	return s.benchtime
-}
-
-// A row is one ratio: how many times faster ours is than theirs.
-type row struct {
-	what, benchmark, ours, theirs string
-	peer                          string // for people
-	// must and goal are the ratios required and hoped for, or 0.
-	must, goal float64
-	headline   bool
-}
-
-var rows = []row{
-	{"`Next`", "Next", "atomicgen", "bwmarrin", "bwmarrin/snowflake", 2.5, 3, true},
-	{"`Next`, coarse clock", "Next", "coarse", "bwmarrin", "bwmarrin/snowflake", 7, 10, true},
-	{"`Next`, two goroutines", "TwoGoroutines", "atomicgen", "bwmarrin", "bwmarrin/snowflake", 1.4, 2, true},
-	{"`Next`, first call of a tick", "FirstOfTick", "atomicgen", "bwmarrin", "bwmarrin/snowflake", 1, 0, false},
-	{"`Next`, Sonyflake layout", "Sonyflake", "atomicgen", "sonyflake", "sony/sonyflake", 0, 0, false},
-	{"`Next`", "Next", "atomicgen", "bare-counter-cas", "bare counter + CAS", 0, 1 / 1.15, false},
-	{"`Next`, coarse clock", "Next", "coarse", "bare-cas", "bare CAS", 0, 1 / 1.25, false},
-	{"`Next`, `purego`", "Next", "atomicgen-purego", "bare-vdso-cas", "bare vDSO + CAS", 0, 0, false},
-	{"`Next`, `purego`", "Next", "atomicgen-purego", "bwmarrin", "bwmarrin/snowflake", 0, 0, false},
-	{"`Fill`, for each ID", "Fill", "atomicgen", "next", "`Next`", 40, 100, false},
-	{"`Pool`, two goroutines", "Pool", "two", "one", "one goroutine", 1.8, 0, false},
-	{"`Lease.Next`", "Lease", "atomicgen", "generator", "`Next`", 1 / 1.1, 0, false},
-
-	{"`NewKairos`", "NewKairos", "atomicgen", "xid", "rs/xid", 3, 4, true},
-	{"`NewKairos`", "NewKairos", "atomicgen", "ksuid", "segmentio/ksuid", 0, 0, false},
-	{"`NewULID`", "NewULID", "atomicgen", "oklog", "oklog/ulid", 4, 0, true},
-	{"`NewUUIDv7`", "NewUUIDv7", "atomicgen", "google", "google/uuid", 6, 0, false},
-	{"`NewUUIDv7`", "NewUUIDv7", "atomicgen", "google-pool", "google/uuid, pooled", 0, 0, true},
-	{"`NewUUIDv7`", "NewUUIDv7", "atomicgen", "gofrs", "gofrs/uuid", 0, 0, false},
-	{"`NewUUIDv4`", "NewUUIDv4", "atomicgen", "google", "google/uuid", 1.2, 0, false},
-	{"`NewUUIDv4`", "NewUUIDv4", "atomicgen", "google-pool", "google/uuid, pooled", 0, 0, false},
-	{"`NewUUIDv4`", "NewUUIDv4", "atomicgen", "gofrs", "gofrs/uuid", 0, 0, false},
-
-	{"Base58 append", "Base58Append", "atomicgen", "mr-tron", "mr-tron/base58", 10, 15, true},
-	{"Base58 parse", "Base58Parse", "atomicgen", "mr-tron", "mr-tron/base58", 10, 15, true},
-	{"ULID append", "ULIDAppend", "atomicgen", "oklog", "oklog/ulid", 3, 0, false},
-	{"ULID parse", "ULIDParse", "atomicgen", "oklog", "oklog/ulid", 3, 0, false},
-	{"UUID parse", "UUIDParse", "atomicgen", "google", "google/uuid", 4, 0, true},
-	{"UUID parse", "UUIDParse", "atomicgen", "gofrs", "gofrs/uuid", 0, 0, false},
-	{"decimal append", "DecimalAppend", "atomicgen", "strconv", "strconv", 2, 0, false},
-	{"decimal parse", "DecimalParse", "atomicgen", "strconv", "strconv", 3, 0, false},
-
-	{"`Fill`", "Fill", "atomicgen", "atomicgen-purego", "`purego`", 1, 0, false},
-	{"Base58 append", "Base58Append", "atomicgen", "atomicgen-purego", "`purego`", 1, 0, false},
-	{"Base58 parse", "Base58Parse", "atomicgen", "atomicgen-purego", "`purego`", 1, 0, false},
-	{"ULID append", "ULIDAppend", "atomicgen", "atomicgen-purego", "`purego`", 1, 0, false},
-	{"ULID parse", "ULIDParse", "atomicgen", "atomicgen-purego", "`purego`", 1, 0, false},
-	{"UUID parse", "UUIDParse", "atomicgen", "atomicgen-purego", "`purego`", 1, 0, false},
-
-	{"counter, within a block", "CounterInBlock", "atomicgen", "bare-add", "bare atomic add", 0.5, 0, false},
-	{"counter, PostgreSQL row", "CounterPostgres", "row", "row-singly", "blocks of 1", 300, 0, false},
-	{"counter, PostgreSQL sequence", "CounterPostgres", "sequence", "sequence-singly", "blocks of 1", 300, 0, false},
-	{"counter, Redis", "CounterRedis", "incrby", "incrby-singly", "blocks of 1", 300, 0, false},
-	{"counter, PostgreSQL row", "CounterPostgres", "row", "nextval", "a bare `nextval` each", 0, 0, false},
-	{"counter, PostgreSQL sequence", "CounterPostgres", "sequence", "nextval", "a bare `nextval` each", 0, 0, false},
-	{"counter, Redis", "CounterRedis", "incrby", "incr", "a bare `INCR` each", 0, 0, false},
 }

@@ -121,6 +121,46 @@ func BenchmarkULIDParse(b *testing.B) {
 	})
 }
 
+// keptText makes a result outlive its loop.
+var keptText []byte
+
+// google/uuid and gofrs/uuid have no AppendText. Their MarshalText allocates
+// nothing if it is inlined and its result is only copied.
+func BenchmarkUUIDAppend(b *testing.B) {
+	ids, _ := varied(atomicgen.UUIDv7At)
+	b.Run("impl=atomicgen", func(b *testing.B) {
+		buf, sum := make([]byte, 0, 64), byte(0)
+		for i := range uint(b.N) {
+			text, _ := ids[i%inputs].AppendText(buf)
+			sum += text[35]
+		}
+		keep(sum)
+	})
+	b.Run("impl=google", func(b *testing.B) {
+		buf, sum := make([]byte, 0, 64), byte(0)
+		for i := range uint(b.N) {
+			text, _ := google.UUID(ids[i%inputs]).MarshalText()
+			sum += append(buf, text...)[35]
+		}
+		keep(sum)
+	})
+	b.Run("impl=google-kept", func(b *testing.B) {
+		for i := range uint(b.N) {
+			keptText, _ = google.UUID(ids[i%inputs]).MarshalText()
+		}
+		keep(keptText[35])
+	})
+	b.Run("impl=gofrs", func(b *testing.B) {
+		buf, sum := make([]byte, 0, 64), byte(0)
+		for i := range uint(b.N) {
+			text, _ := gofrs.UUID(ids[i%inputs]).MarshalText()
+			sum += append(buf, text...)[35]
+		}
+		keep(sum)
+	})
+	runStandard(b)
+}
+
 func BenchmarkUUIDParse(b *testing.B) {
 	_, texts := varied(atomicgen.UUIDv7At)
 	b.Run("impl=atomicgen", func(b *testing.B) {
@@ -144,6 +184,7 @@ func BenchmarkUUIDParse(b *testing.B) {
 		}
 		keep(sum)
 	})
+	runStandard(b)
 }
 
 func BenchmarkDecimalAppend(b *testing.B) {
