@@ -3,16 +3,20 @@
 export TOOLS ?= /var/tmp/atomicgen-tools-$(shell id -u)
 export PATH := $(TOOLS)/bin:$(PATH)
 
-.PHONY: test setup lint fuzz cross bench latency benchcmp dist api
+.PHONY: test latest setup lint fuzz cross bench latency benchcmp dist api
 
 # Most of a first run is compiling. With the flags of `make dist` the checks
 # share one build, and the compiler is quicker when it collects less often.
-test lint: export GOFLAGS += -trimpath
-test lint: export CGO_ENABLED = 0
-test lint: export GOGC = 400
+test latest lint: export GOFLAGS += -trimpath
+test latest lint: export CGO_ENABLED = 0
+test latest lint: export GOGC = 400
 
 test: setup lint
 	scripts/test.sh
+
+# go.mod has the oldest drivers that we accept. This tests the newest.
+latest: setup
+	scripts/latest.sh
 
 setup:
 	scripts/setup.sh

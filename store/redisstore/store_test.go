@@ -98,6 +98,7 @@ func (c *faultyConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	if c.marked {
 		if err := c.fault(); err != nil {
+			_ = c.Close() // as with a real failure, no later read succeeds
 			return 0, err
 		}
 	}
