@@ -5,6 +5,7 @@ package storeurl
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/atomicgen/atomicgen/store/etcdstore"
@@ -12,6 +13,9 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/connectivity"
+	"google.golang.org/grpc/status"
 )
 
 func openEtcd(ctx context.Context, u *serverURL) (*Opened, error) {
@@ -41,10 +45,23 @@ func openEtcd(ctx context.Context, u *serverURL) (*Opened, error) {
 		defer end()
 		return client.Close()
 	}}
-	return opened.checked(ctx, config.DialTimeout, func(ctx context.Context) error {
+	// The call's own limit comes first, since its error has the cause.
+	return opened.checked(ctx, 2*config.DialTimeout, func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, config.DialTimeout)
+		defer cancel()
 		_, err := client.Get(ctx, prefix)
 		return err
 	})
+}
+
+// explainTimeout keeps gRPC's reason for having no connection, such as a bad
+// certificate. etcd's client would replace it with a bare timeout.
+func explainTimeout(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
+	err := invoke(ctx, method, request, reply, conn, opts...)
+	if status.Code(err) == codes.DeadlineExceeded && conn.GetState() != connectivity.Ready {
+		return fmt.Errorf("%w: %s", context.DeadlineExceeded, status.Convert(err).Message())
+	}
+	return err
 }
 
 func etcdConfig(u *serverURL) (config clientv3.Config, err error) {
@@ -75,7 +92,7 @@ func etcdConfig(u *serverURL) (config clientv3.Config, err error) {
 	}
 	config.DialOptions = []grpc.DialOption{
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: config.DialTimeout}),
-		grpc.WithReturnConnectionError(), // or a bad certificate would read as a timeout
+		grpc.WithChainUnaryInterceptor(explainTimeout),
 	}
 	if u.user != nil {
 		config.Username = u.user.Username()

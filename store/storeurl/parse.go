@@ -114,7 +114,7 @@ func (u *serverURL) addrs(defaultPort string) []string {
 func (u *serverURL) name() string {
 	name := u.scheme + "://" + strings.Join(u.addrs(""), ",") + (&url.URL{Path: u.path}).EscapedPath()
 	separator := "?"
-	for _, parameter := range []string{"host", "port", "dbname", "database", "db", "prefix"} {
+	for _, parameter := range []string{"host", "port", "dbname", "database", "db", "prefix", "schema"} {
 		if u.query.Has(parameter) {
 			name += separator + parameter + "=" + strings.ReplaceAll(url.QueryEscape(u.query.Get(parameter)), "%2F", "/")
 			separator = "&"
@@ -147,9 +147,9 @@ func (u *serverURL) take(parameter string) string {
 	return value
 }
 
-func (u *serverURL) takeBool(parameter string) (bool, error) {
+func (u *serverURL) takeBool(parameter string, byDefault bool) (bool, error) {
 	if !u.query.Has(parameter) {
-		return false, nil
+		return byDefault, nil
 	}
 	value, err := strconv.ParseBool(u.take(parameter))
 	if err != nil {

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +19,7 @@ import (
 // pgx would send any parameter that it does not know to the server, as a
 // setting. The common settings are here, and options=-c... can carry the rest.
 var postgresParameters = strings.Fields(`
+	schema create_counters
 	host port dbname database user password passfile service servicefile connect_timeout target_session_attrs
 	sslmode sslrootcert sslcert sslkey sslpassword sslsni krbspn krbsrvname
 	default_query_exec_mode statement_cache_capacity description_cache_capacity
@@ -25,6 +28,13 @@ var postgresParameters = strings.Fields(`
 	application_name client_encoding search_path statement_timeout lock_timeout options`)
 
 func openPostgres(ctx context.Context, u *serverURL) (*Opened, error) {
+	if err := u.allow(postgresParameters...); err != nil {
+		return nil, err
+	}
+	options, err := postgresStoreOptions(u)
+	if err != nil {
+		return nil, err
+	}
 	config, err := postgresConfig(u)
 	if err != nil {
 		return nil, err
@@ -36,17 +46,35 @@ func openPostgres(ctx context.Context, u *serverURL) (*Opened, error) {
 	if err != nil {
 		return nil, err
 	}
-	opened := &Opened{Store: pgstore.New(pool), close: func() error {
+	opened := &Opened{Store: pgstore.New(pool, options...), close: func() error {
 		pool.Close()
 		return nil
 	}}
-	return opened.checked(ctx, time.Duration(hosts)*config.ConnConfig.ConnectTimeout, pool.Ping)
+	return opened.checked(ctx, time.Duration(hosts)*config.ConnConfig.ConnectTimeout, func(ctx context.Context) error {
+		err := pool.Ping(ctx)
+		if err != nil && strings.Contains(err.Error(), "unsupported startup parameter") {
+			return fmt.Errorf("%w; PgBouncer passes on few settings, so give it with ALTER ROLE ... SET, or use schema= for search_path", err)
+		}
+		return err
+	})
+}
+
+func postgresStoreOptions(u *serverURL) (options []pgstore.Option, err error) {
+	if u.query.Has("schema") {
+		schema := u.take("schema")
+		if schema == "" {
+			return nil, badURL("schema is empty")
+		}
+		options = append(options, pgstore.WithSchema(schema))
+	}
+	create, err := u.takeBool("create_counters", true)
+	if !create {
+		options = append(options, pgstore.ExistingCountersOnly())
+	}
+	return options, err
 }
 
 func postgresConfig(u *serverURL) (*pgxpool.Config, error) {
-	if err := u.allow(postgresParameters...); err != nil {
-		return nil, err
-	}
 	// As parameters, hosts keep their own ports when only some have one.
 	var hosts, ports []string
 	for _, h := range u.hosts {
@@ -61,7 +89,13 @@ func postgresConfig(u *serverURL) (*pgxpool.Config, error) {
 	if slices.Contains(strings.Split(u.query.Get("host"), ","), "") {
 		return nil, badURL("it names no host; a socket's directory is ?host=/DIR")
 	}
-	forDriver := url.URL{Scheme: "postgres", User: u.user, Path: cmp.Or(u.path, "/"), RawQuery: u.query.Encode()}
+	// By default pgx takes the first host that answers, even a standby.
+	if strings.Contains(u.query.Get("host"), ",") && !u.query.Has("target_session_attrs") && os.Getenv("PGTARGETSESSIONATTRS") == "" {
+		u.query.Set("target_session_attrs", "read-write")
+	}
+	// Like libpq, newer versions of pgx do not read '+' as a space.
+	query := strings.ReplaceAll(u.query.Encode(), "+", "%20")
+	forDriver := url.URL{Scheme: "postgres", User: u.user, Path: cmp.Or(u.path, "/"), RawQuery: query}
 	config, err := pgxpool.ParseConfig(forDriver.String())
 	if err != nil {
 		// pgx quotes the URL, and masks only some of the passwords in it.

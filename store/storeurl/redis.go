@@ -1,6 +1,7 @@
 package storeurl
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -14,7 +15,7 @@ import (
 )
 
 var redisParameters = strings.Fields(`
-	ca cert key cluster accept_data_loss
+	ca cert key cluster accept_data_loss create_counters
 	db addr protocol client_name max_retries min_retry_backoff max_retry_backoff max_redirects
 	dial_timeout read_timeout write_timeout read_only route_by_latency route_randomly
 	pool_fifo pool_size pool_timeout min_idle_conns max_idle_conns max_active_conns
@@ -30,11 +31,11 @@ func openRedis(ctx context.Context, u *serverURL) (*Opened, error) {
 	if strings.HasPrefix(u.query.Get("pool_size"), "-") { // the pool would panic
 		return nil, badURL("pool_size is negative")
 	}
-	cluster, err := u.takeBool("cluster")
+	cluster, err := u.takeBool("cluster", false)
 	if err != nil {
 		return nil, err
 	}
-	acceptLoss, err := u.takeBool("accept_data_loss")
+	options, err := redisStoreOptions(u)
 	if err != nil {
 		return nil, err
 	}
@@ -50,12 +51,20 @@ func openRedis(ctx context.Context, u *serverURL) (*Opened, error) {
 	if err != nil {
 		return nil, err
 	}
-	var options []redisstore.Option
+	opened := &Opened{Store: redisstore.New(client, options...), close: client.Close}
+	return opened.checked(ctx, timeout, func(ctx context.Context) error { return pingRedis(ctx, client) })
+}
+
+func redisStoreOptions(u *serverURL) (options []redisstore.Option, err error) {
+	acceptLoss, lossErr := u.takeBool("accept_data_loss", false)
 	if acceptLoss {
 		options = append(options, redisstore.AcceptDataLoss())
 	}
-	opened := &Opened{Store: redisstore.New(client, options...), close: client.Close}
-	return opened.checked(ctx, timeout, func(ctx context.Context) error { return pingRedis(ctx, client) })
+	create, createErr := u.takeBool("create_counters", true)
+	if !create {
+		options = append(options, redisstore.ExistingCountersOnly())
+	}
+	return options, cmp.Or(lossErr, createErr)
 }
 
 func newRedisClient(u *serverURL, security *tls.Config) (redis.UniversalClient, time.Duration, error) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/redis/go-redis/v9"
+	"github.com/atomicgen/atomicgen/counter"
 	"github.com/atomicgen/atomicgen/internal/testenv"
 	"github.com/atomicgen/atomicgen/store/redisstore"
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -29,8 +30,9 @@ func TestEtcdTLS(t *testing.T) {
 	name := "etcds://" + testenv.StartEtcdTLS(t, certs).Members[0].Addr
 	mustOpen(t, name+tlsParameters(certs.CA, certs), name)
 	wantRefused(t, map[string]string{
-		name + tlsParameters(testenv.Certs(t).CA, certs): "unknown authority",
-		name + "?ca=" + certs.CA:                         name,
+		name + tlsParameters(testenv.Certs(t).CA, certs):                                         "unknown authority",
+		"etcds://u:hunter@" + name[len("etcds://"):] + tlsParameters(testenv.Certs(t).CA, certs): "unknown authority",
+		name + "?ca=" + certs.CA: name,
 	})
 }
 
@@ -93,6 +95,57 @@ func TestPostgres(t *testing.T) {
 	})
 }
 
+func TestPostgresBehindOtherHosts(t *testing.T) {
+	t.Parallel()
+	primary := testenv.StartPostgres(t, "fsync=off")
+	standby := primary.StartStandby()
+	login := "postgres://test:" + testenv.Password + "@"
+
+	both := standby.Addr + "," + primary.Addr + "/postgres"
+	mustOpen(t, login+both, "postgres://"+both)
+	chosen, err := Open(t.Context(), login+both+"?target_session_attrs=any")
+	testenv.Check(t, err)
+	defer chosen.Close()
+	if _, err := chosen.Store.Swap(t.Context(), "n", "k", nil, []byte("v")); !strings.Contains(fmt.Sprint(err), "25006") {
+		t.Errorf("on the first host that answers, Swap: %v", err)
+	}
+
+	admin, err := pgx.Connect(t.Context(), primary.URL())
+	testenv.Check(t, err)
+	defer admin.Close(t.Context())
+	_, err = admin.Exec(t.Context(), `CREATE SCHEMA "our ids"; CREATE SCHEMA by_role; ALTER ROLE test SET search_path = by_role`)
+	testenv.Check(t, err)
+	pooler := testenv.StartPgBouncer(t, primary).Addr + "/postgres"
+	mustOpen(t, login+pooler+"?schema=our%20ids&application_name=a%20b&client_encoding=UTF8", "postgres://"+pooler+"?schema=our+ids")
+	mustOpen(t, login+pooler, "postgres://"+pooler)
+	_, err = admin.Exec(t.Context(), `TABLE "our ids".atomicgen_records; TABLE by_role.atomicgen_records`)
+	testenv.Check(t, err)
+	wantRefused(t, map[string]string{
+		login + pooler + "?search_path=by_role":    "ALTER ROLE",
+		login + pooler + "?statement_timeout=1000": "ALTER ROLE",
+		login + pooler + "?lock_timeout=1000":      "ALTER ROLE",
+	})
+	wantCounterOnlyOnceCreated(t, primary.URL()+"&")
+}
+
+// wantCounterOnlyOnceCreated takes a URL that is ready for another parameter.
+func wantCounterOnlyOnceCreated(t *testing.T, rawURL string) {
+	t.Helper()
+	for _, c := range []struct {
+		create string
+		want   error
+	}{{"false", counter.ErrRegressed}, {"true", nil}, {"false", nil}} {
+		opened, err := Open(t.Context(), rawURL+"create_counters="+c.create)
+		testenv.Check(t, err)
+		source, err := opened.Counter("c")
+		testenv.Check(t, err)
+		if _, err := source.Reserve(t.Context(), 1); !errors.Is(err, c.want) {
+			t.Errorf("with create_counters=%s: %v, want %v", c.create, err, c.want)
+		}
+		testenv.Check(t, opened.Close())
+	}
+}
+
 func TestRedisTLSAndCredentials(t *testing.T) {
 	t.Parallel()
 	certs, addr := testenv.Certs(t), testenv.FreeAddr(t)
@@ -124,6 +177,7 @@ func TestRedisAcceptDataLoss(t *testing.T) {
 	t.Parallel()
 	name := testenv.StartRedis(t, "--appendonly", "no").URL()
 	mustOpen(t, name+"?accept_data_loss=true", name)
+	wantCounterOnlyOnceCreated(t, name+"?accept_data_loss=true&")
 	for _, rawURL := range []string{name, name + "?accept_data_loss=false"} {
 		opened, err := Open(t.Context(), rawURL)
 		testenv.Check(t, err)
@@ -151,5 +205,22 @@ func TestRedisCluster(t *testing.T) {
 	down := testenv.FreeAddr(t)
 	for rest, name := range map[string]string{"," + server.Addr + "?": "," + server.Addr, "?addr=" + server.Addr + "&": ""} {
 		mustOpen(t, "redis://:"+escaped+"@"+down+rest+"cluster=true", "redis://"+down+name)
+	}
+}
+
+func TestRedisClientsHonourDeadlines(t *testing.T) {
+	u, err := parseServerURL("redis", testenv.FreeAddr(t)+"?pool_size=3")
+	testenv.Check(t, err)
+	single, _, err := newRedisClient(u, nil)
+	testenv.Check(t, err)
+	defer single.Close()
+	if o := single.(*redis.Client).Options(); o.PoolSize != 3 || !o.ContextTimeoutEnabled {
+		t.Errorf("options = %+v", o)
+	}
+	cluster, _, err := newRedisCluster(u, nil)
+	testenv.Check(t, err)
+	defer cluster.Close()
+	if o := cluster.(*redis.ClusterClient).Options(); o.PoolSize != 3 || !o.ContextTimeoutEnabled {
+		t.Errorf("cluster options = %+v", o)
 	}
 }

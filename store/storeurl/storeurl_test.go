@@ -95,6 +95,7 @@ func TestBadURLs(t *testing.T) {
 		"etcds://ADDR?cert=x": "together", "etcds://ADDR?ca=": "name a file", "etcds://ADDR?ca=missing": "read the ca",
 		"etcds://ADDR?ca=" + os.DevNull: "no PEM", "etcds://ADDR?cert=" + os.DevNull + "&key=hunter": "read the key",
 
+		"postgres://ADDR?schema=": "empty", "postgres://ADDR?create_counters=no": "true or false", "redis://ADDR?create_counters=": "true or false",
 		"postgres:///db?host=": "no host", "postgres://ADDR/db?host=,": "no host",
 		"postgres://u:hunter@ADDR?sslmode=x&password=hunter&sslpassword=swordfish": "sslmode",
 		"postgres://u:hunter@ADDR?pool_max_conns=0&password=swordfish":             "pool_max_conns",
