@@ -65,6 +65,11 @@ func kindOf(s string) Kind {
 
 // Parse reads one ID, which may have the prefix of a typed ID.
 func (p *Parser) Parse(s string) (Value, error) {
+	// The commonest text, too long for Base32, skips the guesses below.
+	if len(s) > 13 && len(s) <= 19 && p.From == Default && (p.Kind == Unknown || p.Kind == Snowflake) && allDigits(s) {
+		id, err := p.parse64(s)
+		return Value{Kind: Snowflake, ID: id}, err
+	}
 	if !strings.Contains(s, "_") {
 		return p.parseBare(s)
 	}
