@@ -6,7 +6,7 @@
 // are not consecutive: a process that ends leaves the rest of its blocks as a
 // gap. Nor are they in time order between processes.
 //
-// Packages pgstore and redisstore provide the sources.
+// Packages pgstore, mysqlstore and redisstore provide the sources.
 package counter
 
 import (

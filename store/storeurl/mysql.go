@@ -18,6 +18,14 @@ func openMySQL(ctx context.Context, u *serverURL) (*Opened, error) {
 	if err != nil {
 		return nil, err
 	}
+	create, err := u.takeBool("create_counters", true)
+	if err != nil {
+		return nil, err
+	}
+	var options []mysqlstore.Option
+	if !create {
+		options = append(options, mysqlstore.ExistingCountersOnly())
+	}
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return nil, err
@@ -25,14 +33,13 @@ func openMySQL(ctx context.Context, u *serverURL) (*Opened, error) {
 	db := sql.OpenDB(connector)
 	db.SetMaxOpenConns(mysqlConnections)
 	db.SetMaxIdleConns(mysqlConnections)
-	// A fleet's holders then keep one connection each, and not their peak.
-	db.SetConnMaxIdleTime(time.Minute)
-	opened := &Opened{Store: mysqlstore.New(db), close: db.Close}
+	db.SetConnMaxIdleTime(time.Minute) // a holder needs only one after the burst
+	opened := &Opened{Store: mysqlstore.New(db, options...), close: db.Close}
 	return opened.checked(ctx, config.Timeout, db.PingContext)
 }
 
 func mysqlConfig(u *serverURL) (config *mysql.Config, err error) {
-	if err := u.allow("ca", "cert", "key", "dial_timeout"); err != nil {
+	if err := u.allow("ca", "cert", "key", "dial_timeout", "create_counters"); err != nil {
 		return nil, err
 	}
 	config = mysql.NewConfig()

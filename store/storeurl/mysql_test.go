@@ -1,3 +1,5 @@
+//go:build !wasm
+
 package storeurl
 
 import (
@@ -19,6 +21,7 @@ func TestMySQL(t *testing.T) {
 	mustOpen(t, server.URL()+"?dial_timeout=30s", "mysql://"+place)
 	login := "mysqls://app:" + escaped + "@" + place
 	mustOpen(t, login+tlsParameters(certs.CA, certs), "mysqls://"+place)
+	wantCounterOnlyOnceCreated(t, server.URL()+"?")
 
 	down := testenv.FreeAddr(t)
 	wantRefused(t, map[string]string{
