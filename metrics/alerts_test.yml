@@ -7,7 +7,12 @@ tests:
       - {series: snowflake_lease_renewal_failures_total, values: '0x10 1+1x30'}
       - {series: snowflake_clock_backwards_total, values: '0x25 1x15'}
       - {series: snowflake_clock_drift_ms, values: '5x10 -150x30'}
-      - {series: snowflake_clock_state, values: '-1x10 0x30'}
+      - {series: 'snowflake_clock_state{instance="unknown"}', values: '-1x10 0x30'}
+      - {series: 'snowflake_clock_state{instance="warning"}', values: '-1x10 1x30'}
+      - {series: 'snowflake_clock_state{instance="critical"}', values: '-1x10 2x30'}
+      - {series: 'snowflake_clock_state{instance="unsteady"}', values: '-1x10 0x4 1x4 0x4 1x15'}
+      - {series: 'snowflake_lease_rollbacks_total{instance="old"}', values: '0x25 1x15'}
+      - {series: 'snowflake_lease_rollbacks_total{instance="new"}', values: '_x25 1x15'}
       - {series: snowflake_wait_seconds_total, values: '0x10 6+6x30'}
       - {series: snowflake_layout_expiry_seconds, values: '40000000x10 30000000x30'}
     promql_expr_test:
@@ -20,5 +25,9 @@ tests:
           - {labels: '{alertname="ClockWentBackwards"}', value: 1}
           - {labels: '{alertname="ClockDrift"}', value: 1}
           - {labels: '{alertname="ClockUnverified"}', value: 1}
+          - {labels: '{alertname="ClockWarning"}', value: 1}
+          - {labels: '{alertname="ClockCritical"}', value: 1}
+          - {labels: '{alertname="ClockUnsteady"}', value: 1}
+          - {labels: '{alertname="IDStoreRolledBack"}', value: 2}
           - {labels: '{alertname="IDTicksFull"}', value: 1}
           - {labels: '{alertname="IDLayoutExpiring"}', value: 1}

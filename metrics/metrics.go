@@ -68,6 +68,7 @@ func leaseSeries(s worker.Status) []series {
 		measured("snowflake_lease_remaining_seconds", "Time left on the lease without another renewal.", s.Remaining.Seconds()),
 		counted("snowflake_lease_renewal_failures_total", "Failed renewals.", s.RenewalFailures),
 		counted("snowflake_lease_reassignments_total", "Worker IDs claimed in place of lost ones.", s.Reassignments),
+		counted("snowflake_lease_rollbacks_total", "Records that the store was found to have forgotten.", s.Rollbacks),
 	}
 }
 

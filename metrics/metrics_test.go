@@ -30,7 +30,7 @@ func (fixed) Stats() atomicgen.Stats {
 }
 
 func (fixed) Status() worker.Status {
-	return worker.Status{Remaining: 7 * time.Second, RenewalFailures: 8, Reassignments: 9}
+	return worker.Status{Remaining: 7 * time.Second, RenewalFailures: 8, Reassignments: 9, Rollbacks: 11}
 }
 
 // scrape returns values by name and label values, joined with spaces.
@@ -78,6 +78,7 @@ func TestCollectors(t *testing.T) {
 		"snowflake_ids_generated_total a": 1, "snowflake_full_ticks_total a": 2, "snowflake_wait_seconds_total a": 3,
 		"snowflake_clock_backwards_total a": 4, "snowflake_clock_forwards_total a": 5, "snowflake_clock_drift_ms a generator": 6,
 		"snowflake_lease_remaining_seconds a": 7, "snowflake_lease_renewal_failures_total a": 8, "snowflake_lease_reassignments_total a": 9,
+		"snowflake_lease_rollbacks_total a": 11,
 		"snowflake_layout_expiry_seconds a": 1<<47/1000 - float64(time.Now().Unix()),
 		"snowflake_ids_generated_total b":   10, "snowflake_clock_state": 2, "snowflake_clock_drift_ms ntp": 3600e3,
 	} {

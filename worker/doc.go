@@ -12,7 +12,13 @@
 // holders' ticks never overlap, whatever their clocks say. Clocks only decide
 // when a worker ID looks free: a wrong one costs availability, not uniqueness.
 //
-// The guarantee covers one namespace of one store. It is void if the store
-// loses an acknowledged write, if a running process is cloned, or if a fixed
-// worker ID is used beside leased ones.
+// The guarantee covers one namespace of one store. It is void if a running
+// process is cloned, or if a fixed worker ID is used beside leased ones.
+//
+// # Stores that forget
+//
+// After a restore, a wipe or an asynchronous failover, holders write their
+// records again and report [EventRollback]. A process that starts before they
+// have done so may draw one of their worker IDs, and share it until the next
+// renewal. [WithLossyStore] rules that out for holders that can reach the store.
 package worker

@@ -14,7 +14,7 @@ var (
 	ErrAllHeld = errors.New("worker: no worker ID is free")
 	// ErrLapsed reports that a lease has reached its ceiling. The lease
 	// recovers by itself. The error also wraps the reason, if one is known.
-	ErrLapsed = errors.New("worker: the lease has lapsed")
+	ErrLapsed = errors.New("worker: the lease has lapsed (a longer WithTTL rides out a longer outage)")
 	// ErrStore wraps an error from the store.
 	ErrStore = errors.New("worker: the store failed")
 	// ErrLayoutMismatch reports a namespace that belongs to another layout.
@@ -30,6 +30,11 @@ var (
 var errorf = errs.Prefix("worker").Errorf
 
 func storeError(err error) error { return fmt.Errorf("%w: %w", ErrStore, err) }
+
+// isUnreadable reports whether err is about a record that this holder must leave alone.
+func isUnreadable(err error) bool {
+	return errors.Is(err, ErrCorruptRecord) || errors.Is(err, ErrNewerRecord) || errors.Is(err, ErrLayoutMismatch)
+}
 
 // checkWorker returns the root package's error for a zero layout or a worker
 // that does not fit.

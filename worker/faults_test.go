@@ -31,20 +31,20 @@ func (f faulty) Swap(ctx context.Context, namespace, key string, prev, next []by
 	return f.swap(ctx, apply)
 }
 
-func TestFastClockSpoilsOneWorker(t *testing.T) {
+func TestFastClockSpoilsOnlyWhatItUses(t *testing.T) {
 	inFleet(t, 3, func(f fleet) {
 		healthy, fast := f.join(), newClock(f)
 		fast.Step(48 * time.Hour)
-		for range 40 {
-			for _, opt := range []Option{WithClock(fast), WithClock(newClock(f))} {
-				m := f.join(opt)
-				m.next()
-				wantError(f.T, m.Close(), nil)
-				time.Sleep(time.Second)
-			}
+		for range 3 {
+			m := f.join(WithClock(fast))
+			m.next()
+			wantError(f.T, m.Close(), nil)
+			time.Sleep(DefaultTTL)
 		}
-		if n := healthy.Status().Reassignments; n > 1 {
-			f.Errorf("a live holder was unseated %d times", n)
+		for _, m := range []*member{healthy, f.join(WithPool(4))} {
+			if at := m.next(); !at.Equal(time.Now()) {
+				f.Errorf("an ID has the time %s", at)
+			}
 		}
 	})
 }

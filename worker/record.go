@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -71,6 +72,9 @@ type record struct {
 	raw []byte // as the store has it; nil if there is none
 }
 
+// is reports whether r was read from raw.
+func (r record) is(raw []byte) bool { return r.raw != nil && bytes.Equal(r.raw, raw) }
+
 func workerKey(worker int) string { return workerPrefix + strconv.Itoa(worker) }
 
 func workerOf(key string) (int, bool) {
@@ -116,11 +120,13 @@ func decodeRecord(namespace string, l atomicgen.Layout, worker int, raw []byte) 
 		r.Worker = worker
 		return r, nil
 	}
-	if err := checkLayout(namespace, key, raw, l); err != nil {
-		return record{}, err
-	}
 	r.Worker = -1
 	err := json.Unmarshal(raw, &r)
+	if r.header != headerOf(l) {
+		if err := checkLayout(namespace, key, raw, l); err != nil {
+			return record{}, err
+		}
+	}
 	switch {
 	case err != nil:
 		return record{}, corrupt(namespace, key, "a field has the wrong type")

@@ -37,7 +37,7 @@ func TestFormat1(t *testing.T) {
 		written := &memStore{}
 		h := must(newHolder(written, l, nil))
 		h.id, h.self = "MFRGGZDFMZTWQ2LKNNWG23TPOA", want
-		must(h.listRecords(t.Context()))
+		wantError(t, h.bindLayout(t.Context()), nil)
 		_, _, err := h.write(t.Context(), record{Record: Record{Worker: i + 1}, Revision: 6}, state, at(5, 678e6), want.Ceiling)
 		for _, key := range []string{layoutKey, workerKey(i + 1)} {
 			if err != nil || !bytes.Equal(written.get(key), format1(key)) {
@@ -67,7 +67,7 @@ func TestBadRecordsAreLeftAlone(t *testing.T) {
 		store.set(layoutKey, format1(layoutKey))
 		store.set("worker-1", format1("worker-1"))
 		store.set("worker-2", []byte(bad))
-		wantError(t, errOf(Acquire(t.Context(), store, atomicgen.Snowflake, WithWait())), want)
+		wantError(t, errOf(Acquire(t.Context(), store, atomicgen.Snowflake, quiet, WithWorker(2), WithWait())), want)
 		_, rest, err := List(t.Context(), store, DefaultNamespace)
 		wantError(t, err, want)
 		if string(store.get("worker-2")) != bad || len(rest) != 1 {

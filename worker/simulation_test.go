@@ -6,41 +6,59 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/atomicgen/atomicgen"
-	"github.com/atomicgen/atomicgen/internal/fakeclock"
-	"github.com/atomicgen/atomicgen/internal/sandbox"
+	"github.com/atomicgen/atomicgen/atomicgentest"
 )
 
 var (
-	schedules = flag.Int("schedules", 2000, "how many schedules TestSimulation runs")
+	schedules = flag.Int("schedules", 2000, "how many schedules TestSimulation runs on an intact store")
 	firstSeed = flag.Uint64("seed", 1, "the seed of TestSimulation's first schedule")
 )
 
 // Long ticks of few IDs make any overlap of two holders a duplicate at once.
 var simLayout = must(atomicgen.ParseLayout("time=32,worker=2,seq=2,tick=100ms,epoch=1999-01-01T00:00:00Z"))
 
+// A scenario is a promise, and the faults that it holds under.
+type scenario string
+
 const (
-	simTTL    = time.Second
-	simLength = 8 * simTTL
+	// Any clocks, pauses and network, with a store that never forgets.
+	intact scenario = "intact"
+	// Default options, and a store that forgets once no more processes start.
+	noNewcomers scenario = "noNewcomers"
+	// WithLossyStore and what it asks for, and a store that forgets at any time.
+	lossy scenario = "lossy"
+)
+
+// A defect takes one safeguard away, to show that the simulation would notice.
+type defect string
+
+const (
+	noCeiling defect = "noCeiling" // generators pass their ceilings
+	noRewrite defect = "noRewrite" // a forgotten record looks taken
+	noSeal    defect = "noSeal"    // an overlapping successor looks like a true one
+	noDelay   defect = "noDelay"   // claims are used at once
 )
 
 // A world runs real leases in a synctest bubble. Every delay is a random number
 // of nanoseconds, so events do not tie and a seed fixes their order.
 type world struct {
-	checkCeiling bool
-	store        memStore
-	end          time.Time
-	skew         time.Duration // the scale of offsets and steps
-	loss         float64
-	workers      int
-	running      sync.WaitGroup
+	scenario
+	defect
+	store      atomicgentest.Store
+	start, end time.Time
+	ttl        time.Duration
+	skew       time.Duration // the scale of offsets and steps
+	loss       float64
+	workers    int
+	running    sync.WaitGroup
 
 	mu     sync.Mutex
 	issued map[atomicgen.Parts]int // to the process that issued it
@@ -49,7 +67,7 @@ type world struct {
 }
 
 // A tally shows that the schedules reached the cases that matter.
-type tally struct{ ids, acquired, reassigned, lapses, lostReplies, lateWrites, pauses int }
+type tally struct{ ids, acquired, reassigned, lapses, lostReplies, lateWrites, pauses, rollbacks int }
 
 func (w *world) locked(f func()) {
 	w.mu.Lock()
@@ -57,97 +75,38 @@ func (w *world) locked(f func()) {
 	f()
 }
 
-// A process is one holder's clock and connection.
-type process struct {
-	*world
-	*fakeclock.Clock
-	sandbox.Sandbox
-	id          int
-	pausedUntil atomic.Int64
-	dead, calm  atomic.Bool
-}
-
 func upTo(r *rand.Rand, d time.Duration) time.Duration { return time.Duration(r.Int64N(int64(d) + 1)) }
-
-// stall freezes the calling goroutine while the process is paused. It is called
-// after each clock reading and store reply, which it thereby makes stale.
-func (p *process) stall() {
-	if left := time.Duration(p.pausedUntil.Load() - time.Now().UnixNano()); left > 0 {
-		time.Sleep(left + left%9973) // so that stalled goroutines do not wake in a tie
-	}
-}
-
-func (p *process) Wall() time.Time {
-	defer p.stall()
-	return p.Clock.Wall()
-}
-
-// simLink has its own random numbers: one goroutine at a time calls it.
-type simLink struct {
-	*process
-	r        *rand.Rand
-	lastList *map[string][]byte
-}
-
-func call[T []byte | map[string][]byte](l simLink, apply func() (T, error)) (T, error) {
-	defer l.stall()
-	time.Sleep(1 + upTo(l.r, 30*time.Millisecond))
-	fate := l.r.Float64() / l.loss
-	switch {
-	case l.calm.Load():
-		fate = 2
-	case l.dead.Load() || fate < 0.4:
-		return nil, errDown
-	case fate < 0.7: // delayed, or else sent twice
-		delay := simTTL/10 + upTo(l.r, 2*simTTL)
-		l.locked(func() { l.tally.lateWrites++ })
-		l.running.Go(func() {
-			time.Sleep(delay)
-			_, _ = apply()
-		})
-		if fate < 0.6 {
-			return nil, errDown
-		}
-		fate = 2
-	}
-	reply, err := apply()
-	if time.Sleep(1 + upTo(l.r, 30*time.Millisecond)); fate < 1 {
-		l.locked(func() { l.tally.lostReplies++ })
-		return nil, errDown
-	}
-	return reply, err
-}
-
-func (l simLink) List(ctx context.Context, namespace string) (map[string][]byte, error) {
-	values, err := call(l, func() (map[string][]byte, error) { return l.store.List(ctx, namespace) })
-	if err == nil && (*l.lastList == nil || l.r.IntN(3) > 0) { // or else a lagging replica answers
-		*l.lastList = values
-	}
-	return *l.lastList, err
-}
-
-func (l simLink) Swap(ctx context.Context, namespace, key string, prev, next []byte) ([]byte, error) {
-	return call(l, func() ([]byte, error) { return l.store.Swap(ctx, namespace, key, prev, next) })
-}
 
 // live runs one process from its start to its clean exit or its crash.
 func (w *world) live(r *rand.Rand, id int) {
-	fork := func() *rand.Rand { return rand.New(rand.NewPCG(r.Uint64(), 0)) }
-	p := &process{world: w, Clock: fakeclock.New(time.Now()), Sandbox: sandbox.New(fork().Uint64), id: id}
-	p.Run()
+	p := newProcess(w, id, r.Uint64())
 	p.Step(upTo(r, 2*w.skew) - w.skew)
+	p.calm.Store(w.scenario == noNewcomers)
 	size := 1 + r.IntN(5)/4*min(w.workers-1, 1)
-	lease, err := Acquire(context.Background(), simLink{p, fork(), new(map[string][]byte)}, simLayout,
-		quiet, WithClock(p), WithTTL(simTTL), WithRange(0, w.workers-1), WithPool(size),
-		WithGenerator(atomicgen.WithBorrow(time.Duration(r.IntN(2)/size)*2*simTTL)))
+	opts := []Option{quiet, WithClock(p), WithTTL(w.ttl), WithRange(0, w.workers-1), WithPool(size)}
+	if w.scenario == intact && size == 1 && r.IntN(2) == 0 {
+		opts = append(opts, WithGenerator(atomicgen.WithBorrow(2*w.ttl)))
+	}
+	if w.scenario == lossy && w.defect != noDelay {
+		opts = append(opts, WithLossyStore())
+	}
+	lease, err := Acquire(context.Background(), p, simLayout, opts...)
+	p.acquired.Store(true)
 	if err != nil {
 		w.expect(p, err, ErrAllHeld, ErrStore)
 		return
 	}
 
+	life, crash, mustRecover := upTo(r, w.end.Sub(w.start)/2), r.IntN(3) == 0, w.scenario == intact && r.IntN(4) == 0
+	allowed := []error{nil, atomicgen.ErrTickFull, atomicgen.ErrClosed, ErrLapsed}
+	if w.scenario == noNewcomers {
+		allowed, life = allowed[:3], life/4
+		if r.IntN(2) == 0 {
+			life = time.Until(w.end)
+		}
+	}
 	// Calls go on while Close runs, as a server's requests would.
 	closed := make(chan struct{})
-	life, crash, mustRecover := upTo(r, simLength/2), r.IntN(3) == 0, r.IntN(4) == 0
 	w.running.Go(func() {
 		defer close(closed)
 		time.Sleep(life)
@@ -160,15 +119,8 @@ func (w *world) live(r *rand.Rand, id int) {
 	var last atomicgen.Parts
 	for !errors.Is(err, atomicgen.ErrClosed) {
 		time.Sleep(1 + upTo(r, 120*time.Millisecond))
-		switch fate := r.IntN(40); {
-		case p.calm.Load():
-		case fate == 0:
-			p.Step(upTo(r, 2*w.skew) - w.skew)
-		case fate == 1:
-			w.locked(func() { w.tally.pauses++ })
-			p.pausedUntil.Store(time.Now().Add(upTo(r, 3*simTTL)).UnixNano())
-		}
-		if !w.checkCeiling {
+		w.disturb(r, p)
+		if w.defect == noCeiling {
 			for _, gen := range lease.view.Load().generators() {
 				gen.RaiseCeiling(simLayout.Expiry())
 			}
@@ -186,13 +138,47 @@ func (w *world) live(r *rand.Rand, id int) {
 				last = parts
 			}
 		}
-		w.expect(p, err, nil, ErrLapsed, atomicgen.ErrTickFull, atomicgen.ErrClosed)
+		w.expect(p, err, allowed...)
 	}
 	<-closed
+	status := lease.Status()
+	if w.scenario == intact && status.Rollbacks > 0 {
+		w.expect(p, errors.New("a rollback that never happened"))
+	}
 	w.locked(func() {
 		w.tally.acquired++
-		w.tally.reassigned += int(lease.Status().Reassignments)
+		w.tally.reassigned += int(status.Reassignments)
+		w.tally.rollbacks += int(status.Rollbacks)
 	})
+}
+
+// disturb now and then steps a process's clock or pauses it.
+func (w *world) disturb(r *rand.Rand, p *process) {
+	fate := r.IntN(400)
+	switch {
+	case p.calm.Load():
+	case w.scenario == intact && fate < 10:
+		p.Step(upTo(r, 2*w.skew) - w.skew)
+	case w.scenario == intact && fate < 20:
+		p.pause(upTo(r, 3*w.ttl))
+	case w.scenario == lossy && fate == 0:
+		// After a shorter pause it could issue IDs before it reached the store.
+		p.pause(w.ttl + lossyDelay + upTo(r, w.ttl))
+	}
+}
+
+// forget keeps taking the store back to one of its earlier states, or to nothing.
+func (w *world) forget(r *rand.Rand, notBefore time.Time) {
+	backups := []func(){w.store.Backup()}
+	for time.Now().Before(w.end) {
+		time.Sleep(1 + upTo(r, w.ttl/2))
+		if r.IntN(2) == 0 || time.Now().Before(notBefore) {
+			backups = append(backups, w.store.Backup())
+			continue
+		}
+		backups = backups[:1+r.IntN(len(backups))]
+		backups[len(backups)-1]()
+	}
 }
 
 // checkRecovery ends a process's faults. Its lease must then renew, or have no
@@ -202,7 +188,7 @@ func (w *world) checkRecovery(p *process, lease *Lease) {
 	defer p.calm.Store(false)
 	p.stall()
 	before := lease.Status()
-	time.Sleep(simTTL)
+	time.Sleep(w.ttl)
 	if s := lease.Status(); s.Renewals+s.Reassignments == before.Renewals+before.Reassignments && !errors.Is(s.Err, ErrAllHeld) {
 		w.expect(p, fmt.Errorf("no recovery: %+v", s))
 	}
@@ -229,30 +215,38 @@ func (w *world) expect(p *process, err error, allowed ...error) {
 		if errors.Is(err, ErrLapsed) {
 			w.tally.lapses++
 		}
-		for _, ok := range allowed {
-			if errors.Is(err, ok) {
-				return
-			}
+		if !slices.ContainsFunc(allowed, func(ok error) bool { return errors.Is(err, ok) }) {
+			w.faults = append(w.faults, fmt.Sprintf("process %d got %v", p.id, err))
 		}
-		w.faults = append(w.faults, fmt.Sprintf("process %d got %v", p.id, err))
 	})
 }
 
 // simulate runs one schedule, adds to a tally, and returns what went wrong.
-func simulate(t *testing.T, seed uint64, checkCeiling bool, sum *tally) (faults []string) {
+func simulate(t *testing.T, s scenario, d defect, seed uint64, sum *tally) (faults []string) {
 	synctest.Test(t, func(*testing.T) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		w := &world{
-			checkCeiling: checkCeiling, end: time.Now().Add(simLength), issued: map[atomicgen.Parts]int{}, tally: *sum,
-			skew:    []time.Duration{0, simTTL / 5, 2 * simTTL, 3 * time.Hour}[r.IntN(4)],
-			loss:    []float64{0.01, 0.2, 0.5}[r.IntN(3)],
-			workers: 1 + r.IntN(3),
+		w := &world{scenario: s, defect: d, start: time.Now(), ttl: time.Second, issued: map[atomicgen.Parts]int{}, tally: *sum}
+		w.end = w.start.Add(8 * w.ttl)
+		lastStart := w.end
+		switch s {
+		case intact:
+			w.skew = []time.Duration{0, w.ttl / 5, 2 * w.ttl, 3 * time.Hour}[r.IntN(4)]
+			w.loss, w.workers = []float64{0.01, 0.2, 0.5}[r.IntN(3)], 1+r.IntN(3)
+		case noNewcomers:
+			w.skew, w.workers, lastStart = w.ttl/5, 2+r.IntN(3), w.start.Add(2*w.ttl)
+			w.running.Go(func() { w.forget(r, lastStart.Add(2*w.ttl)) })
+		case lossy:
+			// A TTL below the delay would be safe by itself.
+			w.ttl, w.skew, w.loss, w.workers = DefaultTTL, time.Second/2, 0.02, 1+r.IntN(4)
+			w.end = w.start.Add(5 * w.ttl)
+			lastStart = w.end
+			w.running.Go(func() { w.forget(r, w.start) })
 		}
 		for machine := range 5 {
 			r := rand.New(rand.NewPCG(seed, uint64(machine+1)))
 			w.running.Go(func() {
-				for life := 0; time.Now().Before(w.end); life++ {
-					time.Sleep(upTo(r, simTTL))
+				for life := 0; time.Now().Before(lastStart); life++ {
+					time.Sleep(upTo(r, w.ttl))
 					w.live(r, machine*100+life)
 				}
 			})
@@ -268,29 +262,38 @@ func TestSimulation(t *testing.T) {
 	if testing.Short() {
 		count = min(count, 100)
 	}
-	var sum tally
-	for seed := *firstSeed; seed < *firstSeed+uint64(count); seed++ {
-		if faults := simulate(t, seed, true, &sum); len(faults) > 0 {
-			t.Fatalf("%s\nreplay: go test ./worker -run TestSimulation$ -schedules 1 -seed %d", faults[0], seed)
-		}
-	}
-	t.Logf("%d schedules: %+v", count, sum)
-	if count >= 100 && min(sum.ids/50, sum.acquired, sum.reassigned*10, sum.lapses, sum.lostReplies, sum.lateWrites, sum.pauses) < count {
-		t.Errorf("the schedules are too tame to prove much: %+v", sum)
+	for s, count := range map[scenario]int{intact: count, noNewcomers: 1 + count/10, lossy: 1 + count/20} {
+		t.Run(string(s), func(t *testing.T) {
+			t.Parallel()
+			var sum tally
+			for seed := *firstSeed; seed < *firstSeed+uint64(count); seed++ {
+				if faults := simulate(t, s, "", seed, &sum); len(faults) > 0 {
+					t.Fatalf("%s\nreplay: go test ./worker -run TestSimulation/%s -schedules 1 -seed %d", faults[0], s, seed)
+				}
+			}
+			t.Logf("%d schedules: %+v", count, sum)
+			rarest := map[scenario]int{
+				intact:      min(sum.reassigned*10, sum.lapses, sum.lostReplies, sum.lateWrites, sum.pauses),
+				noNewcomers: sum.rollbacks,
+				lossy:       min(sum.rollbacks, sum.reassigned*2, sum.lostReplies, sum.pauses*2),
+			}[s]
+			if count >= 100 && min(sum.ids/50, sum.acquired, rarest) < count {
+				t.Errorf("the schedules are too tame to prove much: %+v", sum)
+			}
+		})
 	}
 }
 
-func TestSimulationFindsAMissingCeiling(t *testing.T) {
-	found := 0
-	for seed := range uint64(100) {
-		for _, fault := range simulate(t, seed, false, &tally{}) {
-			if strings.HasPrefix(fault, "duplicate") {
-				found++
-				break
+func TestSimulationFindsEachDefect(t *testing.T) {
+	for d, s := range map[defect]scenario{noCeiling: intact, noRewrite: noNewcomers, noSeal: lossy, noDelay: lossy} {
+		t.Run(string(d), func(t *testing.T) {
+			for seed := range uint64(200) {
+				if slices.ContainsFunc(simulate(t, s, d, seed, &tally{}), func(f string) bool { return strings.HasPrefix(f, "duplicate") }) {
+					t.Logf("a duplicate in schedule %d", seed)
+					return
+				}
 			}
-		}
-	}
-	if t.Logf("%d of 100 schedules had a duplicate", found); found == 0 {
-		t.Error("the simulation cannot see the fault that it exists to rule out")
+			t.Error("the simulation cannot see a fault that it exists to rule out")
+		})
 	}
 }

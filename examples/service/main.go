@@ -59,7 +59,8 @@ func serve(ctx context.Context, listener net.Listener, dir string) (err error) {
 		return err
 	}
 	// The command uses this namespace too, so its IDs and ours never clash.
-	lease, err := worker.Acquire(ctx, store, atomicgen.Snowflake, worker.WithNamespace("snowflake"))
+	// The TTL rides out a store outage of 110 s, and is how long a crash keeps the worker ID.
+	lease, err := worker.Acquire(ctx, store, atomicgen.Snowflake, worker.WithNamespace("snowflake"), worker.WithTTL(2*time.Minute))
 	if err != nil {
 		return err
 	}

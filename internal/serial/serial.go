@@ -1,8 +1,10 @@
 // Package serial runs callbacks in order without making their sender wait.
 package serial
 
+import "time"
+
 // A Queue runs functions one at a time, each on a goroutine of its own, so an
-// idle Queue holds nothing. Calls to Go must not be concurrent.
+// idle Queue holds nothing. Calls to its methods must not be concurrent.
 type Queue struct{ last chan struct{} }
 
 // Go runs f after every function passed before it has returned.
@@ -16,4 +18,15 @@ func (q *Queue) Go(f func()) {
 		}
 		f()
 	}()
+}
+
+// Wait waits until every function has returned, but no longer than limit.
+func (q *Queue) Wait(limit time.Duration) {
+	if q.last == nil {
+		return
+	}
+	select {
+	case <-q.last:
+	case <-time.After(limit):
+	}
 }
