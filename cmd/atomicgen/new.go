@@ -26,7 +26,7 @@ type newRun struct {
 	worker, name string
 	store        *storeFlags
 	ttl          time.Duration
-	wait         bool
+	wait, lossy  bool
 }
 
 func (a *app) newCommand() *cobra.Command {
@@ -57,6 +57,7 @@ or ip only names the ID to try first.`,
 	flags.StringVar(&n.name, "name", "", "name of the counter, which its first use creates")
 	flags.DurationVar(&n.ttl, "ttl", worker.DefaultTTL, "how long a lease lasts without renewal")
 	flags.BoolVar(&n.wait, "wait", false, "wait without limit for a free worker ID or a failing store")
+	flags.BoolVar(&n.lossy, "lossy-store", false, "stay unique on a store that can lose writes, by waiting 4 s before the first ID")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		// A closing terminal may send SIGHUP twice, so it stays caught to the end.
 		ctx, stopHangup := notifyHangup(cmd.Context())
@@ -100,7 +101,7 @@ func (n *newRun) run(ctx context.Context) error {
 	if *n.kind == "snowflake" {
 		return n.snowflakes(ctx)
 	}
-	if err := n.refuse("--kind "+*n.kind, "worker", "layout", "store", "namespace", "ttl", "wait"); err != nil {
+	if err := n.refuse("--kind "+*n.kind, "worker", "layout", "store", "namespace", "ttl", "wait", "lossy-store"); err != nil {
 		return err
 	}
 	switch *n.kind {

@@ -14,7 +14,7 @@ import (
 // fixed prints the IDs of a worker that was given with no store. It leases that
 // worker ID from this machine's own store, so that runs here take turns.
 func (n *newRun) fixed(ctx context.Context, id int) error {
-	if err := n.refuse("a fixed --worker with no --store", "ttl", "namespace", "wait"); err != nil {
+	if err := n.refuse("a fixed --worker with no --store", "ttl", "namespace", "wait", "lossy-store"); err != nil {
 		return err
 	}
 	// A run that held no lease may have used the current tick.

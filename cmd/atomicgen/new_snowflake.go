@@ -73,6 +73,9 @@ func (n *newRun) leased(ctx context.Context, opts []worker.Option) error {
 	if n.wait {
 		opts = append(opts, worker.WithWait())
 	}
+	if n.lossy {
+		opts = append(opts, worker.WithLossyStore())
+	}
 	lease, err := worker.Acquire(ctx, p.Store, p.layout, append(opts, worker.WithNamespace(p.namespace), worker.WithLogger(n.logger()))...)
 	if err != nil {
 		return usageIfArgument(err)
