@@ -114,3 +114,16 @@ func TestGorillaEncoderNeedsHelp(t *testing.T) {
 	suite.Check(t, encoder.Encode(v, query))
 	suite.Equal(t, "with RegisterEncoder", query, url.Values{"One": {v.One.String()}})
 }
+
+// The docs' warning and its way out.
+func TestGinRequiredNeedsAPointer(t *testing.T) {
+	var value struct {
+		One atomicgen.Kairos `form:"one" binding:"required"`
+	}
+	var pointer struct {
+		One *atomicgen.Kairos `form:"one" binding:"required"`
+	}
+	if valueErr, pointerErr := binders["gin"](nil, &value), binders["gin"](nil, &pointer); valueErr != nil || pointerErr == nil {
+		t.Errorf("with no parameter, a value gave %v, and a pointer %v", valueErr, pointerErr)
+	}
+}
