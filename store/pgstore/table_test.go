@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/atomicgen/atomicgen/counter"
 	"github.com/atomicgen/atomicgen/internal/testenv"
 	"github.com/atomicgen/atomicgen/store/internal/countertest"
 	"github.com/atomicgen/atomicgen/store/pgstore"
@@ -68,7 +69,11 @@ func TestRightsAndSchemas(t *testing.T) {
 		testenv.WantSwap(t, store, "", "a", "a")
 		testenv.WantSwap(t, store, "", "b", "a")
 		testenv.WantSwap(t, store, "a", "b", "b")
-		countertest.Want(t, store.Counter("c"), 2, 1)
+		exec(t, admin, `CREATE SEQUENCE s; GRANT USAGE ON SEQUENCE s TO app`)
+		for _, source := range []counter.Source{store.Counter("c"), store.Sequence("s")} {
+			countertest.Want(t, source, 2, 1)
+			countertest.Want(t, source, 2, 3)
+		}
 
 		exec(t, admin, `REVOKE SELECT ON atomicgen_records FROM app`)
 		if got, err := store.List(t.Context(), "ns"); err == nil {
