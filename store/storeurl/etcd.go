@@ -78,17 +78,14 @@ func etcdConfig(u *serverURL) (config clientv3.Config, err error) {
 	reconnect := backoff.DefaultConfig
 	reconnect.BaseDelay, reconnect.MaxDelay = 100*time.Millisecond, time.Second
 	config = clientv3.Config{
-		Logger:      zap.NewNop(),
-		DialTimeout: connectTimeout,
+		Logger: zap.NewNop(),
 		// Pings find a member that has gone silent. This is gRPC's shortest period.
 		DialKeepAliveTime:    10 * time.Second,
 		DialKeepAliveTimeout: connectTimeout,
 	}
-	if u.query.Has("dial_timeout") {
-		config.DialTimeout, err = time.ParseDuration(u.query.Get("dial_timeout"))
-		if err != nil || config.DialTimeout <= 0 {
-			return config, badURL("dial_timeout must be a positive duration, such as 10s")
-		}
+	config.DialTimeout, err = u.dialTimeout()
+	if err != nil {
+		return config, err
 	}
 	config.DialOptions = []grpc.DialOption{
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: config.DialTimeout}),

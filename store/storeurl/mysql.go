@@ -56,12 +56,9 @@ func mysqlConfig(u *serverURL) (config *mysql.Config, err error) {
 	config.User = u.user.Username()
 	config.Passwd, _ = u.user.Password()
 	config.Logger = &mysql.NopLogger{} // every failure is also returned
-	config.Timeout = connectTimeout
-	if u.query.Has("dial_timeout") {
-		config.Timeout, err = time.ParseDuration(u.query.Get("dial_timeout"))
-		if err != nil || config.Timeout <= 0 {
-			return nil, badURL("dial_timeout must be a positive duration, such as 10s")
-		}
+	config.Timeout, err = u.dialTimeout()
+	if err != nil {
+		return nil, err
 	}
 	config.TLS, err = u.takeTLS("mysqls")
 	return config, err

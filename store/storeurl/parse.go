@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 const escapeHint = "percent-encode any / ? # @ % & ; or space in a password or a parameter"
@@ -156,4 +157,15 @@ func (u *serverURL) takeBool(parameter string, byDefault bool) (bool, error) {
 		return false, badURL(parameter + " must be true or false")
 	}
 	return value, nil
+}
+
+func (u *serverURL) dialTimeout() (time.Duration, error) {
+	if !u.query.Has("dial_timeout") {
+		return connectTimeout, nil
+	}
+	timeout, err := time.ParseDuration(u.query.Get("dial_timeout"))
+	if err != nil || timeout <= 0 {
+		return 0, badURL("dial_timeout must be a positive duration, such as 10s")
+	}
+	return timeout, nil
 }
