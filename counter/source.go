@@ -6,7 +6,8 @@
 // are not consecutive: a process that ends leaves the rest of its blocks as a
 // gap. Nor are they in time order between processes.
 //
-// Packages pgstore, mysqlstore and redisstore provide the sources.
+// Packages pgstore, mysqlstore and redisstore provide the sources. In production,
+// give the store its option ExistingCountersOnly.
 package counter
 
 import (

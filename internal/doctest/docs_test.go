@@ -24,7 +24,7 @@ var (
 		"github.com/prometheus/client_golang/prometheus", "github.com/jackc/pgx/v5/pgxpool", "github.com/redis/go-redis/v9",
 		module, module + "/worker", module + "/counter", module + "/drift", module + "/metrics",
 		module + "/column", module + "/column/pgxcolumn",
-		module + "/store/filestore", module + "/store/pgstore", module + "/store/redisstore",
+		module + "/store/filestore", module + "/store/pgstore", module + "/store/redisstore", module + "/store/storeurl",
 	}
 	given = "ctx context.Context, store worker.Store, lease *worker.Lease, db *sql.DB, pool *pgxpool.Pool, client *redis.Client"
 )

@@ -10,6 +10,13 @@
 // state. So the store works behind PgBouncer's transaction pooling and under any
 // default isolation level, and a client that freezes holds no lock.
 //
+// If the application holds every connection of the pool for 100 ms, the store
+// opens up to two of its own, with the pool's settings, and closes them after
+// use. So handlers that wait for an ID inside a transaction cannot block the
+// renewal that they are waiting for.
+//
+// A program that uses database/sql gives the same DSN to pgxpool.New.
+//
 // # The table
 //
 // The first swap creates the table if it is missing, which is safe when many
@@ -32,6 +39,9 @@
 //	);
 //	GRANT SELECT, INSERT, UPDATE ON atomicgen_counters TO app;
 //
+// Beside each counter are up to about 256 rows with a tab in their names. They
+// show a source whether its last reservation has been lost; leave them alone.
+//
 // A table is found on the search_path. Processes that find different tables
 // do not coordinate, so if their paths may differ, as the default "$user" does
 // between roles with schemas of their own, use [WithSchema].
@@ -41,7 +51,12 @@
 // A swap returns once its commit is on disk. Where synchronous_commit is off,
 // the swap turns it on for its own transaction. Any other level is kept.
 //
+// PostgreSQL reports success for a commit whose wait for a synchronous standby
+// was cancelled. The store makes that an error, but see [DB].
+//
 // Whatever loses a commit can cause duplicate IDs: fsync=off, an UNLOGGED table,
 // deleting rows or the table, restoring a backup, or failing over to a standby
 // that was not synchronous (none is, under synchronous_commit=local).
+// [Store.CheckDurability] looks for the settings, and [worker.WithLossyStore]
+// keeps leases apart when they cannot be changed.
 package pgstore

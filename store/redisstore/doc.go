@@ -18,6 +18,7 @@
 // never expire, so the volatile-* policies are safe. It also refuses a server
 // that denies CONFIG GET, as many hosted ones do, and a [redis.Ring], which moves
 // keys to another shard when one is down. [AcceptDataLoss] turns all this off.
+// On a hosted server, use it together with [worker.WithLossyStore].
 //
 // The settings are read with every call, on the same connection and in the same
 // round trip. A server that is reconfigured, restarted or replaced unsafely is
@@ -43,7 +44,7 @@
 //
 // A counter is "atomicgen:{counter:NAME}:value" and a hash that ends in ":state".
 // A shard has "shard:" in place of "counter:". They also need +get +incrby
-// +setnx +hsetnx.
+// +setnx +hsetnx, and [Store.CheckDurability] needs +info.
 //
 // # The client
 //
