@@ -1,4 +1,4 @@
-package counter
+package counter_test
 
 import (
 	"context"
@@ -14,45 +14,37 @@ import (
 	"time"
 
 	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/atomicgentest"
+	"github.com/atomicgen/atomicgen/counter"
 )
 
 var errDown = errors.New("the source is down")
 
-// fake is a source for injecting faults.
-type fake struct {
-	last, calls atomic.Int64
-	down, hung  atomic.Bool
-	scattered   bool // others draw on it too
+// newSource returns a counter in memory, and the store that injects its faults.
+func newSource() (counter.Source, *atomicgentest.Store) {
+	store := new(atomicgentest.Store)
+	return store.Counter("c"), store
 }
 
-func (f *fake) Reserve(ctx context.Context, n int) (ranges []Range, _ error) {
-	f.calls.Add(1)
-	if f.hung.Load() {
-		<-ctx.Done()
-		return nil, ctx.Err()
-	}
-	if f.down.Load() {
-		return nil, errDown
-	}
+// A scattered source is one that others draw on too.
+type scattered struct{ last atomic.Int64 }
+
+func (s *scattered) Reserve(_ context.Context, n int) (ranges []counter.Range, _ error) {
 	for left := int64(n); left > 0; {
-		size := left
-		if f.scattered {
-			size = 1 + rand.Int64N(left)
-			f.last.Add(1)
-		}
-		last := f.last.Add(size)
-		ranges, left = append(ranges, Range{last - size + 1, last}), left-size
+		size := 1 + rand.Int64N(left)
+		last := s.last.Add(size + 1)
+		ranges, left = append(ranges, counter.Range{First: last - size + 1, Last: last}), left-size
 	}
 	return ranges, nil
 }
 
-type sourceFunc func() ([]Range, error)
+type sourceFunc func() ([]counter.Range, error)
 
-func (f sourceFunc) Reserve(context.Context, int) ([]Range, error) { return f() }
+func (f sourceFunc) Reserve(context.Context, int) ([]counter.Range, error) { return f() }
 
-func start(t *testing.T, source Source, opts ...Option) *Allocator {
+func start(t *testing.T, source counter.Source, opts ...counter.Option) *counter.Allocator {
 	t.Helper()
-	a, err := New(t.Context(), source, append(opts, WithLogger(slog.New(slog.DiscardHandler)))...)
+	a, err := counter.New(t.Context(), source, append(opts, counter.WithLogger(slog.New(slog.DiscardHandler)))...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,7 +52,7 @@ func start(t *testing.T, source Source, opts ...Option) *Allocator {
 	return a
 }
 
-func wantIDs(t *testing.T, a *Allocator, first, last int64) {
+func wantIDs(t *testing.T, a *counter.Allocator, first, last int64) {
 	t.Helper()
 	for i := range last - first + 1 {
 		if got, err := a.Next(); got != first+i || err != nil {
@@ -85,7 +77,11 @@ func TestUniqueAndDense(t *testing.T) {
 		size, each int
 		scattered  bool
 	}{{1, 500, false}, {2, 500, false}, {7, 2000, true}, {1000, 100000, false}, {1000, 20000, true}} {
-		a := start(t, &fake{scattered: c.scattered}, WithBlockSize(c.size))
+		source, _ := newSource()
+		if c.scattered {
+			source = &scattered{}
+		}
+		a := start(t, source, counter.WithBlockSize(c.size))
 		all := make([]int64, 16*c.each)
 		var wg sync.WaitGroup
 		for part := range slices.Chunk(all, c.each) {
@@ -123,44 +119,45 @@ func TestUniqueAndDense(t *testing.T) {
 
 func TestFetchesAheadOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		source, single := &fake{}, &fake{}
+		source, store := newSource()
+		single, singleStore := newSource()
 		a := start(t, source)
 		for _, c := range [][3]int64{{1, 499, 1}, {500, 500, 2}, {501, 1499, 2}} {
 			wantIDs(t, a, c[0], c[1])
 			synctest.Wait()
-			if source.calls.Load() != c[2] {
-				t.Fatalf("%d fetches by ID %d, want %d", source.calls.Load(), c[1], c[2])
+			if int64(store.Calls()) != c[2] {
+				t.Fatalf("%d fetches by ID %d, want %d", store.Calls(), c[1], c[2])
 			}
 		}
 		_, err := a.Fill(t.Context(), make([]int64, 10))
 		synctest.Wait()
-		if err != nil || source.calls.Load() != 3 {
-			t.Errorf("a fill across the half-way mark: %d fetches, %v", source.calls.Load(), err)
+		if err != nil || store.Calls() != 3 {
+			t.Errorf("a fill across the half-way mark: %d fetches, %v", store.Calls(), err)
 		}
 
-		wantIDs(t, start(t, single, WithBlockSize(1)), 1, 5)
+		wantIDs(t, start(t, single, counter.WithBlockSize(1)), 1, 5)
 		synctest.Wait()
-		if single.calls.Load() != 5 {
-			t.Errorf("5 IDs in blocks of 1 took %d fetches", single.calls.Load())
+		if singleStore.Calls() != 5 {
+			t.Errorf("5 IDs in blocks of 1 took %d fetches", singleStore.Calls())
 		}
 	})
 }
 
 func TestOutage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		source := &fake{}
+		source, store := newSource()
 		a := start(t, source)
-		source.down.Store(true)
+		store.Fail(errDown)
 		wantIDs(t, a, 1, 990)
-		if n, err := a.Fill(t.Context(), make([]int64, 20)); n != 10 || !errors.Is(err, ErrUnavailable) {
+		if n, err := a.Fill(t.Context(), make([]int64, 20)); n != 10 || !errors.Is(err, counter.ErrUnavailable) {
 			t.Fatalf("Fill = %d, %v", n, err)
 		}
 		time.Sleep(time.Minute)
-		wantError[int64](t, ErrUnavailable, errDown)(a.Next())
-		if source.calls.Load() > 150 {
-			t.Errorf("%d tries in a minute", source.calls.Load())
+		wantError[int64](t, counter.ErrUnavailable, errDown)(a.Next())
+		if store.Calls() > 150 {
+			t.Errorf("%d tries in a minute", store.Calls())
 		}
-		source.down.Store(false)
+		store.Recover()
 		time.Sleep(time.Second)
 		wantIDs(t, a, 1001, 3000)
 	})
@@ -168,25 +165,25 @@ func TestOutage(t *testing.T) {
 
 func TestWaitsAreBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		source := &fake{}
-		a := start(t, source, WithBlockSize(1))
+		source, store := newSource()
+		a := start(t, source, counter.WithBlockSize(1))
 		wantIDs(t, a, 1, 1)
-		source.hung.Store(true)
+		store.Hang()
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		wantError[int64](t, context.DeadlineExceeded)(a.NextContext(ctx))
 		wantError[int](t, context.DeadlineExceeded)(a.Fill(ctx, make([]int64, 1)))
-		wantError[int64](t, ErrUnavailable, context.DeadlineExceeded)(a.Next())
+		wantError[int64](t, counter.ErrUnavailable, context.DeadlineExceeded)(a.Next())
 	})
 }
 
 func TestWaitersTakeTurns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		source := &fake{}
-		a := start(t, sourceFunc(func() ([]Range, error) {
+		source, _ := newSource()
+		a := start(t, sourceFunc(func() ([]counter.Range, error) {
 			time.Sleep(time.Millisecond)
 			return source.Reserve(t.Context(), 1)
-		}), WithBlockSize(1))
+		}), counter.WithBlockSize(1))
 		var wg sync.WaitGroup
 		for range 8 {
 			wg.Go(func() {
@@ -205,40 +202,43 @@ func TestWaitersTakeTurns(t *testing.T) {
 
 func TestClose(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		source := &fake{}
-		idle, waiting := start(t, source), start(t, source, WithBlockSize(1))
+		source, store := newSource()
+		idle, waiting := start(t, source), start(t, source, counter.WithBlockSize(1))
 		wantIDs(t, waiting, 1001, 1001)
-		source.hung.Store(true)
+		store.Hang()
 		time.AfterFunc(time.Second, func() { _, _ = idle.Close(), waiting.Close() })
-		wantError[int64](t, ErrClosed)(waiting.Next())
-		wantError[int64](t, ErrClosed)(idle.Next())
+		wantError[int64](t, counter.ErrClosed)(waiting.Next())
+		wantError[int64](t, counter.ErrClosed)(idle.Next())
 	})
 }
 
 func TestTopOfTheRange(t *testing.T) {
 	var used atomic.Bool
-	a := start(t, sourceFunc(func() ([]Range, error) {
+	a := start(t, sourceFunc(func() ([]counter.Range, error) {
 		if used.Swap(true) {
-			return nil, ErrOverflow
+			return nil, counter.ErrOverflow
 		}
-		return []Range{{math.MaxInt64 - 2, math.MaxInt64}}, nil
+		return []counter.Range{{First: math.MaxInt64 - 2, Last: math.MaxInt64}}, nil
 	}))
 	wantIDs(t, a, math.MaxInt64-2, math.MaxInt64)
-	wantError[int64](t, ErrOverflow)(a.Next())
+	wantError[int64](t, counter.ErrOverflow)(a.Next())
 }
 
 func TestBadInput(t *testing.T) {
-	for _, ranges := range [][]Range{nil, {{-1, 5}}, {{5, 4}}, {{0, math.MaxInt64}}, {{1, 600}, {701, 1300}}} {
-		wantError[*Allocator](t, atomicgen.ErrRange)(New(t.Context(), sourceFunc(func() ([]Range, error) { return ranges, nil })))
+	for _, ranges := range [][]counter.Range{
+		nil, {{First: -1, Last: 5}}, {{First: 5, Last: 4}}, {{First: 0, Last: math.MaxInt64}},
+		{{First: 1, Last: 600}, {First: 701, Last: 1300}},
+	} {
+		wantError[*counter.Allocator](t, atomicgen.ErrRange)(counter.New(t.Context(), sourceFunc(func() ([]counter.Range, error) { return ranges, nil })))
 	}
-	for _, opt := range []Option{nil, WithBlockSize(0), WithBlockSize(MaxBlock + 1), WithTimeout(0), WithLogger(nil)} {
-		wantError[*Allocator](t, atomicgen.ErrArgument)(New(t.Context(), &fake{}, opt))
+	for _, opt := range []counter.Option{nil, counter.WithBlockSize(0), counter.WithBlockSize(counter.MaxBlock + 1), counter.WithTimeout(0), counter.WithLogger(nil)} {
+		wantError[*counter.Allocator](t, atomicgen.ErrArgument)(counter.New(t.Context(), &scattered{}, opt))
 	}
-	wantError[*Allocator](t, atomicgen.ErrArgument)(New(t.Context(), nil))
+	wantError[*counter.Allocator](t, atomicgen.ErrArgument)(counter.New(t.Context(), nil))
 }
 
 func TestNoAllocs(t *testing.T) {
-	a, batch := start(t, &fake{scattered: true}, WithBlockSize(MaxBlock)), make([]int64, 100)
+	a, batch := start(t, &scattered{}, counter.WithBlockSize(counter.MaxBlock)), make([]int64, 100)
 	if allocs := testing.AllocsPerRun(1000, func() {
 		_, _ = a.Next()
 		_, _ = a.NextContext(t.Context())
