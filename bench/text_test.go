@@ -124,8 +124,8 @@ func BenchmarkULIDParse(b *testing.B) {
 // keptText makes a result outlive its loop.
 var keptText []byte
 
-// google/uuid and gofrs/uuid have no AppendText. Their MarshalText allocates
-// nothing if it is inlined and its result is only copied.
+// google/uuid and gofrs/uuid have only MarshalText. google's allocates if its
+// result is kept, as by encoding/json, and not if it is only copied.
 func BenchmarkUUIDAppend(b *testing.B) {
 	ids, _ := varied(atomicgen.UUIDv7At)
 	b.Run("impl=atomicgen", func(b *testing.B) {
