@@ -1,5 +1,5 @@
 /*
- * A model of the lease protocol (holder.go and keeper.go) on one worker ID.
+ * A model of the lease protocol (tenure.go and slot.go) on one worker ID.
  * model_test.go checks it with spin: no tick is ever issued under two claims.
  *
  * There is no clock. A holder may pick any ceiling and try any tick at any
@@ -9,6 +9,8 @@
  *
  * -DNO_CEILING removes the generator's ceiling check, and -DRELEASE_FIRST lowers
  * the ceiling before sealing. Spin must find a duplicate in each.
+ *
+ * The store never forgets. rollback.pml models one that does.
  */
 
 #define HOLDERS 2
@@ -80,7 +82,7 @@ active [HOLDERS] proctype lease() {
 	bool won, open, closing;
 
 end:	do
-	/* Survey, and later take what was seen. */
+	/* Read the record, and later take what was seen. */
 	:: atomic { !open && !closing ->
 		seen = revision;
 		want = (holder == me && !released -> floor : ceiling)

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,19 +16,31 @@ func TestSpinModel(t *testing.T) {
 		t.Skip("the model has no Go code to race")
 	}
 	spin, _ := testenv.Tool(t, "spin"), testenv.Tool(t, "gcc")
-	model := must(os.ReadFile("lease.pml"))
-	for define, want := range map[string]string{
-		"CORRECT": "errors: 0", "NO_CEILING": "assertion violated", "RELEASE_FIRST": "assertion violated",
+	const safe, duplicate = "errors: 0", "assertion violated"
+	for args, want := range map[string]string{
+		"lease.pml":                 safe,
+		"-DNO_CEILING lease.pml":    duplicate,
+		"-DRELEASE_FIRST lease.pml": duplicate,
+
+		"rollback.pml":            safe,
+		"-DNO_SEAL rollback.pml":  duplicate,
+		"-DNO_DELAY rollback.pml": duplicate,
+
+		"-DNO_NEWCOMERS -DNO_DELAY rollback.pml":              safe,
+		"-DNO_NEWCOMERS -DNO_DELAY -DNO_REWRITE rollback.pml": duplicate,
 	} {
-		t.Run(define, func(t *testing.T) {
-			dir := t.TempDir()
-			testenv.Check(t, os.WriteFile(filepath.Join(dir, "lease.pml"), model, 0o600))
-			cmd := exec.Command(spin, "-D"+define, "-run", "-safety", "-O1", "-m1000000", "lease.pml")
+		t.Run(args, func(t *testing.T) {
+			t.Parallel()
+			words := strings.Fields(args)
+			defines, model, dir := words[:len(words)-1], words[len(words)-1], t.TempDir()
+			testenv.Check(t, os.WriteFile(filepath.Join(dir, model), must(os.ReadFile(model)), 0o600))
+			optimise := map[string]string{safe: "-O1", duplicate: "-O0"}[want] // a short search is mostly compiling
+			cmd := exec.Command(spin, slices.Concat(defines, []string{"-run", "-safety", optimise, "-m1000000", model})...)
 			cmd.Dir = dir
 			out, _ := cmd.CombinedOutput()
 			report := string(out)
 			if !strings.Contains(report, want) || strings.Contains(report, "too small") ||
-				define == "CORRECT" && strings.Contains(report, "Search not completed") {
+				want == safe && strings.Contains(report, "Search not completed") {
 				t.Fatalf("want %q in:\n%s", want, report)
 			}
 			for line := range strings.Lines(report) {
