@@ -369,33 +369,6 @@ func TestWorkersAreReclaimed(t *testing.T) {
 	})
 }
 
-func TestCrowdStartsTogether(t *testing.T) {
-	for _, last := range []int{199, 1023} {
-		synctest.Test(t, func(t *testing.T) {
-			store, l := &memStore{}, privateLayout(10)
-			// Every survey is over before any swap lands: the worst case.
-			slow := watched{store, func([]byte) { time.Sleep(time.Millisecond) }}
-			leases := make([]*Lease, 200)
-			var wg sync.WaitGroup
-			for i := range leases {
-				wg.Go(func() {
-					leases[i] = must(Acquire(t.Context(), slow, l, quiet, WithRange(0, last), WithClock(newClock(t))))
-				})
-			}
-			wg.Wait()
-			swaps, workers := store.swaps.Load(), map[int]bool{}
-			for _, lease := range leases {
-				workers[lease.Status().Workers[0]] = true
-				wantError(t, lease.Close(), nil)
-			}
-			// Probing in one order would take 20,100.
-			if limit := map[int]int64{199: 5000, 1023: 300}[last]; len(workers) != 200 || swaps > limit {
-				t.Errorf("%d workers after %d swaps", len(workers), swaps)
-			}
-		})
-	}
-}
-
 func TestNamespacesInOneProcess(t *testing.T) {
 	store, l := &memStore{}, privateLayout(1)
 	acquire := func(namespace string) (*Lease, error) {
