@@ -56,7 +56,7 @@ type sharded struct {
 // that it issued (the low 53 bits):
 //
 //	SET atomicgen:{shard:NAME}:value V
-//	HSET atomicgen:{shard:NAME}:state shard N shards K high V
+//	HSET atomicgen:{shard:NAME}:state shard N shards K high V repaired V
 func ShardedCounter(name string, servers ...*Store) (counter.Source, error) {
 	if len(servers) == 0 || len(servers) > maxShards || slices.Contains(servers, nil) {
 		return nil, fmt.Errorf("%w: a sharded counter needs 1 to %d stores, none nil", atomicgen.ErrArgument, maxShards)
