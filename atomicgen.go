@@ -2,37 +2,28 @@ package atomicgen
 
 import (
 	"context"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/atomicgen/atomicgen/internal/inline"
+	"github.com/atomicgen/atomicgen/internal/sysclock"
 )
 
 // The word holds the last ID issued, or one of these negative values. Both
 // have every sequence bit set, so the fast path takes them for a full tick.
 const (
-	unused = -1
+	unused = -1 // reads as tick -1
 	sealed = ^(1 << 62)
 )
-
-// What a claim returns in place of an ID.
-const (
-	missed    ID = -1 // the tick may have changed or filled: take the slow path
-	contended ID = -2 // another caller won the CAS
-)
-
-// checkBits: every 2^checkBits IDs within a tick, a caller reads the real
-// clock. That bounds the harm of a stopped counter or a starved refresher.
-const checkBits = 15
 
 // cacheLine is twice the usual line, since CPUs fetch lines in pairs.
 const cacheLine = 128
 
 // A Generator issues one worker's 64-bit IDs. It is safe for concurrent use,
-// and its IDs rise strictly whichever goroutines and methods take them. No
-// method that issues IDs takes a lock or allocates. (A waiting caller may fall
-// back on time.Sleep, for which the runtime makes one timer per goroutine.)
+// and its IDs rise strictly whichever goroutines and methods take them. A call
+// that does not have to wait takes no lock and allocates nothing.
 //
 // IDs are unique across processes only if no two use a worker ID at once, and
 // none restarts behind the clock. Package worker guarantees both.
@@ -41,32 +32,32 @@ type Generator struct {
 	// word only rises, until it is sealed, and each ID is claimed by the CAS
 	// that takes the word to it or past it.
 	word atomic.Int64
-	// banked is the IDs of earlier ticks, less sequence numbers skipped. It
-	// shares the word's line since only a caller that is moving the word writes it.
-	banked atomic.Int64
-	_      [cacheLine - 16]byte
+	// These share the word's cache line, as only a caller that moves it writes them.
+	until        atomic.Uint64 // the count at which the word's tick may end
+	freshAt      atomic.Uint64 // coarse: the version of the anchor that the tick is good for
+	skew         atomic.Int64  // see clock_steps.go
+	issuedBefore atomic.Int64  // IDs of earlier ticks, less sequence numbers skipped
+	_            [cacheLine - 40]byte
 
-	// The fast path reads these, in assembly too.
-	until, reach atomic.Uint64 // the window
-	step         int64         // one sequence number
-	checkMask    int64         // all set in the last ID before a checkpoint or a tick's end
-	fresh        atomic.Bool   // see refresher
-	native       bool          // the counter is the CPU's
+	// Most calls read only the fields from here to plain, so they lie together.
+	step, seqMask         int64        // one sequence number, and all of their bits
+	seqLimit              atomic.Int64 // the last that the fast path may issue, in place
+	workerField           int64
+	ceiling               atomic.Int64 // the last tick allowed; at most the layout's last
+	epochNanos, tickNanos int64
+	timeShift, seqShift   uint8
+	plain                 bool // a new tick needs no more than nextTick does
 
-	// The first call of a tick reads these too, often from a cold cache, so
-	// they follow closely.
-	plain               bool // turn applies
-	timeShift, seqShift uint8
-	seqMax              int64
-	workerField         int64
-	ceiling             atomic.Int64 // the last tick allowed; at most the layout's last
-	time                timeline
-
-	spread int64 // mask of a tick's random first sequence number
-	floor  int64 // stands in for the word while that is unused
-	random func() uint64
-	coarse *refresher
-	counts counts
+	strict, coarse bool
+	layout         Layout
+	clock          *realClock
+	seqMax         int64
+	floor          int64 // stands in for the word while that is unused
+	borrow         int64 // in ticks
+	spread         int64 // mask of a tick's random first sequence number
+	queue          queue
+	random         func() uint64
+	counts         counts
 
 	closing sync.Once
 	final   atomic.Int64 // the word as Close found it
@@ -89,11 +80,12 @@ func New(l Layout, worker int, opts ...Option) (*Generator, error) {
 	if c.crypto {
 		return nil, errorf(ErrArgument, "WithCryptoRand is for NewSource: 64-bit IDs have no random part")
 	}
-	if _, err := l.tickOf(c.wall()); err != nil {
+	if _, err := l.tickOf(c.clock.source.Wall()); err != nil {
 		return nil, err
 	}
-	g := newGenerator(l, worker, &c)
-	if c.random != nil {
+	g := new(Generator)
+	g.init(worker, &c)
+	if c.sandboxed {
 		return g, nil
 	}
 	if err := register(g, worker); err != nil {
@@ -102,61 +94,91 @@ func New(l Layout, worker int, opts ...Option) (*Generator, error) {
 	return g, nil
 }
 
-func newGenerator(l Layout, worker int, c *config) *Generator {
-	g := &Generator{
+func (g *Generator) init(worker int, c *config) {
+	l := c.layout
+	*g = Generator{
 		step:        1 << l.seqShift(),
-		checkMask:   (1<<min(l.seqBits, checkBits) - 1) << l.seqShift(),
-		native:      c.native,
-		plain:       c.counter != nil && !c.coarse && c.spread == 0,
+		seqMask:     int64(l.MaxSequence()) << l.seqShift(),
+		workerField: int64(worker) << l.workerShift(),
+		epochNanos:  l.epoch * 1e3,
+		tickNanos:   int64(l.Tick()),
 		timeShift:   l.timeShift(),
 		seqShift:    l.seqShift(),
+		plain:       c.clock == &system.real && !c.coarse && l.epoch >= 0 && l.epoch < math.MaxInt64/1000,
+		strict:      c.strict,
+		coarse:      c.coarse,
+		layout:      l,
+		clock:       c.clock,
 		seqMax:      int64(l.MaxSequence()),
-		workerField: int64(worker) << l.workerShift(),
+		floor:       unused,
+		borrow:      int64(c.borrow / l.Tick()),
 		spread:      c.spread,
 		random:      c.random,
-		floor:       unused, // reads as tick -1, full
-		time: timeline{
-			tickNanos: int64(l.Tick()), layout: l, borrow: int64(c.borrow / l.Tick()),
-			strict: c.strict, clock: c.clock, counter: c.counter,
-		},
 	}
 	g.word.Store(unused)
+	g.issuedBefore.Store(-g.seqMax - 1) // leaving unused will count as a full tick
 	g.ceiling.Store(c.ceiling)
-	g.counts.lastFull.Store(-1)
+	g.queue.init()
+	g.counts.init(g.clock)
 	if c.floor >= 0 {
-		g.floor = g.compose(c.floor, g.seqMax)
+		g.raiseFloor(g.compose(c.floor, g.seqMax))
 	}
-	if c.coarse && c.counter != nil {
-		g.coarse = newRefresher(&g.fresh, l.Tick())
+}
+
+// raiseFloor puts a generator that is not yet in use above an ID, as if it had
+// just issued that ID, borrowing all that it may.
+func (g *Generator) raiseFloor(id int64) {
+	if id <= g.floor {
+		return
 	}
-	return g
+	g.floor = id
+	tick, _ := g.split(id)
+	now := g.clock.read()
+	g.skew.Store(now.skewOf(g.layout.startOf(max(tick-g.borrow, 0))))
 }
 
 // Layout returns the generator's layout.
-func (g *Generator) Layout() Layout { return g.time.layout }
+func (g *Generator) Layout() Layout { return g.layout }
 
 // Worker returns the generator's worker ID.
-func (g *Generator) Worker() int { return int(g.workerField >> g.time.layout.workerShift()) }
+func (g *Generator) Worker() int { return int(g.workerField >> g.layout.workerShift()) }
 
-// Next returns a new ID. If the current tick is full, it sleeps until the next.
-// Waiters are not queued, so while demand exceeds the layout's capacity one can
-// wait many ticks. [Generator.NextContext] bounds that.
+// Next returns a new ID. If the current tick is full, it waits for a later one.
+// Callers that wait are served in turn.
 func (g *Generator) Next() (ID, error) {
 	return inline.Call(g, func(g *Generator) (ID, error) {
-		// This is claimAny written out, to save a call.
-		if g.fresh.Load() {
-			word := g.word.Load()
-			if next := word + g.step; g.hasRoom(word) && g.word.CompareAndSwap(word, next) {
-				return ID(next), nil
+		// This is claimAny written out: a call would cost as much as a coarse ID.
+		if g.isFresh() {
+			id := g.increment()
+			if id >= 0 {
+				return id, nil
 			}
-			return g.finish(context.Background(), contended, 0)
+			return g.nextAfter(context.Background(), id)
 		}
 		id, count := claim(g)
+		if id == missed {
+			id = g.nextTick(count, g.firstSeq())
+		}
 		if id >= 0 {
 			return id, nil
 		}
-		return g.finish(context.Background(), id, count)
+		return g.nextAfter(context.Background(), id)
 	})
+}
+
+// isFresh reports whether a coarse generator may use its tick with no look at the time.
+func (g *Generator) isFresh() bool { return g.freshAt.Load() == system.anchor.version.Load() }
+
+// claimAny tries each quick way to an ID. It also returns the count that it read, or 0.
+func (g *Generator) claimAny() (ID, uint64) {
+	if g.isFresh() {
+		return g.increment(), 0
+	}
+	id, count := claim(g)
+	if id == missed {
+		id = g.nextTick(count, g.firstSeq())
+	}
+	return id, count
 }
 
 // NextContext is like [Generator.Next], but fails once ctx is done.
@@ -164,57 +186,49 @@ func (g *Generator) NextContext(ctx context.Context) (ID, error) {
 	if err := ctx.Err(); err != nil {
 		return 0, err
 	}
-	return g.next(ctx)
+	id, _ := g.claimAny()
+	if id >= 0 {
+		return id, nil
+	}
+	return g.nextAfter(ctx, id)
 }
 
 // TryNext is like [Generator.Next], but never waits. It returns [ErrTickFull]
 // instead, or a [*ClockError] under [WithStrictClock].
-func (g *Generator) TryNext() (ID, error) { return g.next(noWait) }
-
-// noWait is the context of a call that must not wait.
-var noWait context.Context
-
-func (g *Generator) next(ctx context.Context) (ID, error) {
-	id, count := g.claimAny()
-	if id >= 0 {
+func (g *Generator) TryNext() (ID, error) {
+	if id, _ := g.claimAny(); id >= 0 {
 		return id, nil
 	}
-	return g.finish(ctx, id, count)
+	r, err := g.reserve(g.request(1))
+	return r.first, refusal(r, err)
 }
 
-// finish completes a call whose claim had the given outcome. count is the
-// counter value that the claim read, or 0.
-func (g *Generator) finish(ctx context.Context, outcome ID, count uint64) (ID, error) {
-	if outcome == missed && count == 0 {
-		outcome, count = g.claimAny() // the assembly leaves other counters to Go
-	}
-	if outcome == missed {
-		outcome = g.turn(count)
-	}
+// nextAfter completes a call whose claim missed or was contended.
+func (g *Generator) nextAfter(ctx context.Context, outcome ID) (ID, error) {
 	if outcome == contended {
 		backOff() // only once, so that no caller keeps yielding
 	}
 	for outcome == contended {
-		outcome, count = g.claimAny()
+		outcome, _ = g.claimAny()
 	}
 	if outcome >= 0 {
 		return outcome, nil
 	}
-	id, _, err := g.take(ctx, 1, count)
-	return id, err
+	r, err := g.take(ctx, 1)
+	return r.first, err
 }
 
-// claimAny tries the fast path of whichever clock the generator has.
-func (g *Generator) claimAny() (ID, uint64) {
-	if g.fresh.Load() {
-		if id := g.increment(); id != missed {
-			return id, 0
-		}
+func (g *Generator) request(want int64) request {
+	return request{want: want, borrow: g.borrow, waiting: g.queue.waiting.Load()}
+}
+
+// take is reserve, but waits if it must.
+func (g *Generator) take(ctx context.Context, want int64) (run, error) {
+	r, err := g.reserve(g.request(want))
+	if r.wait == 0 {
+		return r, err
 	}
-	if g.native {
-		return claim(g)
-	}
-	return claimGeneric(g)
+	return g.queue.serve(ctx, g, func() (run, error) { return g.reserve(g.request(want).inTurn()) })
 }
 
 // Fill fills dst with rising IDs, at one CAS for each tick that they span, and
@@ -223,12 +237,12 @@ func (g *Generator) claimAny() (ID, uint64) {
 func (g *Generator) Fill(dst []ID) (int, error) {
 	filled := 0
 	for filled < len(dst) {
-		first, n, err := g.take(context.Background(), int64(len(dst)-filled), g.count())
+		r, err := g.take(context.Background(), int64(len(dst)-filled))
 		if err != nil {
 			return filled, err
 		}
-		fill(dst[filled:filled+int(n)], first, ID(g.step))
-		filled += int(n)
+		fill(dst[filled:][:r.n], r.first, ID(g.step))
+		filled += int(r.n)
 	}
 	return filled, nil
 }
@@ -236,8 +250,7 @@ func (g *Generator) Fill(dst []ID) (int, error) {
 // RaiseCeiling lets the generator issue IDs up to the tick that holds t. It
 // never lowers the ceiling. See [WithCeiling].
 func (g *Generator) RaiseCeiling(t time.Time) {
-	l := g.time.layout
-	raise(&g.ceiling, min(l.instantOf(t).tick, l.maxTick()))
+	raise(&g.ceiling, min(g.layout.tickAt(sysclock.Micros(t)), g.layout.maxTick()))
 }
 
 // raise sets v to x if that is higher, and reports whether it was.

@@ -3,53 +3,36 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-#define ANCHORS Generator_time+timeline_anchors
-
-// BOUNDED sets AX to the counts in some nanoseconds, or a limit if that is less.
-#define BOUNDED(nanos, limit) \
-	MOVQ    nanos, AX   \
-	MULQ    R12         \
-	SHRQ    $32, DX, AX \
-	CMPQ    AX, limit   \
-	CMOVQHI limit, AX
-
-// REOPEN is Generator.reopen, on the registers of claim's turn.
-#define REOPEN \
-	BOUNDED(R9, R10)                                      \
-	ADDQ R8, AX                                           \
-	MOVQ AX, Generator_until(DI)                          \
-	BOUNDED((Generator_time+timeline_tickNanos)(DI), R13) \
-	MOVQ AX, Generator_reach(DI)
+#define ANCHOR processClock_anchor
 
 // func claim(gen *Generator) (id ID, count uint64)
 //
 // DI  gen
-// AX  the counter, then the word (CMPXCHG's comparand)
+// AX  the count, then the word (CMPXCHG's comparand)
 // CX  scratch, then the new word
 TEXT ·claim(SB), NOSPLIT, $0-24
-	MOVQ gen+0(FP), DI
-	CMPB Generator_native(DI), $0
-	JEQ  foreign
+	MOVL  ·system+(ANCHOR+anchor_onCounter)(SB), CX
+	TESTB CX, ·system+processClock_native(SB)
+	JEQ   generic
+	MOVQ  gen+0(FP), DI
 
 	// No fence: a reading a few nanoseconds early only moves a tick's edge.
 	RDTSC
 	SHLQ $32, DX
 	ORQ  DX, AX
 	MOVQ AX, count+16(FP)
-	MOVQ AX, R8
 
 	// until + ^count is until - count - 1.
 	NOTQ AX
 	ADDQ Generator_until(DI), AX
-	CMPQ AX, Generator_reach(DI)
-	JCC  turn
+	CMPQ AX, ·system+(ANCHOR+anchor_span)(SB)
+	JCC  miss
 
-increment:
-	MOVQ  Generator_word(DI), AX
-	MOVQ  AX, CX
-	NOTQ  CX
-	TESTQ CX, Generator_checkMask(DI)
-	JEQ   miss
+	MOVQ Generator_word(DI), AX
+	MOVQ Generator_seqMask(DI), CX
+	ANDQ AX, CX
+	CMPQ CX, Generator_seqLimit(DI)
+	JGE  miss
 
 	MOVQ Generator_step(DI), CX
 	ADDQ AX, CX
@@ -59,103 +42,23 @@ increment:
 	MOVQ CX, id+8(FP)
 	RET
 
-	// What follows is Generator.turn. It runs once a tick, so from cold caches,
-	// where the calls and code of the Go version take several times as long.
-	//
-	// R8  the counter    R9   the anchor's version, then nanoseconds left in the tick
-	// SI  its cell       R10  counts left in its span
-	// BX  the tick       R11  slack    R12  inverse    R13  span
-turn:
-	CMPB  Generator_plain(DI), $0
-	JEQ   miss
-	MOVQ  (ANCHORS+anchors_version)(DI), R9
-	ANDQ  $~1, R9
-	MOVL  R9, SI
-	ANDL  $2, SI
-	IMULQ $(anchorCell__size/2), SI
-	LEAQ  (ANCHORS+anchors_cells)(DI)(SI*1), SI
-
-	MOVQ R8, AX
-	SUBQ anchorCell_count(SI), AX
-	MOVQ anchorCell_span(SI), R13
-	MOVQ R13, R10
-	SUBQ AX, R10
-	JLS  miss
-	CMPQ anchorCell_lead(SI), $0
-	JNE  miss
-	MULQ anchorCell_rate(SI)
-	SHRQ $32, DX, AX
-	ADDQ anchorCell_idInto(SI), AX
-	SUBQ anchorCell_blur(SI), AX
-	JMI  miss
-	MOVQ anchorCell_idTick(SI), BX
-	MOVQ anchorCell_slack(SI), R11
-	MOVQ anchorCell_inverse(SI), R12
-
-	// Loads stay in order on amd64, so this is anchors.intact.
-	MOVQ (ANCHORS+anchors_version)(DI), CX
-	SUBQ R9, CX
-	CMPQ CX, $2
-	JHI  miss
-
-	MOVQ (Generator_time+timeline_tickNanos)(DI), R9
-	XORL DX, DX
-	DIVQ R9
-	ADDQ AX, BX
-	SUBQ DX, R9
-	SUBQ R11, R9
-	JLE  miss
-	CMPQ BX, Generator_ceiling(DI)
-	JGT  miss
-
-	MOVQ    Generator_word(DI), AX
-	MOVBLZX Generator_timeShift(DI), CX
-	MOVQ    AX, DX
-	SARQ    CX, DX
-	TESTQ   AX, AX
-	JMI     miss
-	CMPQ    BX, DX
-	JLE     second
-	SHLQ    CX, BX
-	ORQ     Generator_workerField(DI), BX
-	LOCK
-	CMPXCHGQ BX, Generator_word(DI)
-	JNE     lost
-	MOVQ    BX, id+8(FP)
-
-	MOVBLZX Generator_seqShift(DI), CX
-	SHRQ    CX, AX
-	ANDQ    Generator_seqMax(DI), AX
-	LEAQ    1(AX), CX
-	LOCK
-	ADDQ    CX, Generator_banked(DI)
-	TESTQ   AX, AX
-	JEQ     quiet
-	REOPEN
-
-quiet:
-	RET
-
-second:
-	JLT   miss
-	NOTQ  AX
-	TESTQ AX, Generator_checkMask(DI)
-	JEQ   miss
-	RDTSC
-	CMPL  AX, R8
-	JEQ   miss
-	REOPEN
-	JMP   increment
-
 lost:
 	MOVQ $const_contended, id+8(FP)
 	RET
 
-foreign:
-	MOVQ $0, count+16(FP)
-
 miss:
 	MOVQ $const_missed, id+8(FP)
+	RET
+
+generic:
+	JMP ·claimGeneric(SB)
+
+// func readCounter() uint64
+TEXT ·readCounter(SB), NOSPLIT, $0-8
+	RDTSC
+	SHLQ $32, DX
+	ORQ  DX, AX
+	MOVQ AX, ret+0(FP)
 	RET
 
 // func fillVector(dst *ID, n int, first, step ID)
@@ -246,14 +149,6 @@ done:
 	VZEROUPPER
 	RET
 
-// func readCounter() uint64
-TEXT ·readCounter(SB), NOSPLIT, $0-8
-	RDTSC
-	SHLQ $32, DX
-	ORQ  DX, AX
-	MOVQ AX, ret+0(FP)
-	RET
-
 // func backOff()
 TEXT ·backOff(SB), NOSPLIT, $0-0
 	MOVL $8, CX
@@ -264,17 +159,19 @@ again:
 	JNE  again
 	RET
 
-// func extendedLeafEDX(leaf uint32) uint32
-TEXT ·extendedLeafEDX(SB), NOSPLIT, $0-12
+// func counterIsInvariant() bool
+//
+// The answer is bit 8 of EDX in CPUID leaf 0x80000007, if the CPU has that leaf.
+TEXT ·counterIsInvariant(SB), NOSPLIT, $0-1
+	MOVB $0, ret+0(FP)
 	MOVL $0x80000000, AX
 	CPUID
-	XORL DX, DX
-	CMPL AX, leaf+0(FP)
+	CMPL AX, $0x80000007
 	JCS  done
-	MOVL leaf+0(FP), AX
-	XORL CX, CX
+	MOVL $0x80000007, AX
 	CPUID
+	BTL  $8, DX
+	SETCS ret+0(FP)
 
 done:
-	MOVL DX, ret+8(FP)
 	RET

@@ -3,17 +3,23 @@
 #include "go_asm.h"
 #include "textflag.h"
 
+#define ANCHOR processClock_anchor
+
 // func claim(gen *Generator) (id ID, count uint64)
 //
-// R0  gen         R1  the counter     R2, R3  scratch
+// R0  gen         R1  the count       R2, R3  scratch
 // R4  the word    R5  the new word    R6      the word's address
+// R7  the process's clock
 //
 // The loads need no ordering. The CAS succeeds only on the current word, and a
 // window is published only after the word has reached its tick.
 TEXT ·claim(SB), NOSPLIT, $0-24
+	MOVD  $·system(SB), R7
+	MOVWU (ANCHOR+anchor_onCounter)(R7), R2
+	MOVBU processClock_native(R7), R3
+	TST   R2, R3
+	BEQ   generic
 	MOVD  gen+0(FP), R0
-	MOVBU Generator_native(R0), R1
-	CBZ   R1, foreign
 
 	// No ISB: a reading a few nanoseconds early only moves a tick's edge.
 	MRS  CNTVCT_EL0, R1
@@ -21,7 +27,7 @@ TEXT ·claim(SB), NOSPLIT, $0-24
 
 	// until + ^count is until - count - 1.
 	MOVD Generator_until(R0), R2
-	MOVD Generator_reach(R0), R3
+	MOVD (ANCHOR+anchor_span)(R7), R3
 	MVN  R1, R1
 	ADD  R1, R2
 	CMP  R3, R2
@@ -29,9 +35,11 @@ TEXT ·claim(SB), NOSPLIT, $0-24
 
 	ADD  $Generator_word, R0, R6
 	MOVD (R6), R4
-	MOVD Generator_checkMask(R0), R2
-	BIC  R4, R2
-	CBZ  R2, miss
+	MOVD Generator_seqMask(R0), R2
+	MOVD Generator_seqLimit(R0), R3
+	AND  R4, R2
+	CMP  R3, R2
+	BGE  miss
 
 	MOVD  Generator_step(R0), R5
 	ADD   R4, R5
@@ -61,13 +69,13 @@ lost:
 	MOVD R2, id+8(FP)
 	RET
 
-foreign:
-	MOVD ZR, count+16(FP)
-
 miss:
 	MOVD $const_missed, R2
 	MOVD R2, id+8(FP)
 	RET
+
+generic:
+	B ·claimGeneric(SB)
 
 // func fillVector(dst *ID, n int, first, step ID)
 //
@@ -127,4 +135,12 @@ again:
 	ISB  $15
 	SUB  $1, R0
 	CBNZ R0, again
+	RET
+
+// func counterIsInvariant() bool
+//
+// The architecture requires it.
+TEXT ·counterIsInvariant(SB), NOSPLIT, $0-1
+	MOVD $1, R0
+	MOVB R0, ret+0(FP)
 	RET

@@ -2,11 +2,33 @@
 
 package atomicgen
 
+import (
+	"runtime"
+
+	"github.com/klauspost/cpuid/v2"
+)
+
 const assembly = true
 
-// claim is claimGeneric on the CPU's counter. Unless gen.native is set, it
-// returns missed without reading the counter. Outside the window, on amd64, it
-// goes on to do what Generator.turn does, but leaves an anchor with a lead to Go.
+var cpu = detectCPU()
+
+func detectCPU() cpuFeatures {
+	f := cpuFeatures{invariant: counterIsInvariant()}
+	if runtime.GOARCH == "amd64" {
+		f.counterName, f.vectorName = "RDTSC", "AVX2"
+		f.vector = cpuid.CPU.Supports(cpuid.AVX2)
+	} else {
+		f.counterName, f.vectorName = "CNTVCT_EL0", "NEON"
+		f.vector, f.lse = cpuid.CPU.Supports(cpuid.ASIMD), cpuid.CPU.Supports(cpuid.ATOMICS)
+	}
+	return f
+}
+
+// counterIsInvariant reports whether the counter's rate is constant, which
+// package cpuid does not.
+func counterIsInvariant() bool
+
+// claim is claimGeneric, to which it jumps unless the anchor is on the CPU's counter.
 //
 //go:noescape
 func claim(gen *Generator) (id ID, count uint64)

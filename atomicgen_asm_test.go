@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 	"unsafe"
+
+	"github.com/atomicgen/atomicgen/internal/sysclock"
 )
 
 // far is more counts than any test lasts.
@@ -37,23 +39,36 @@ func TestExpectedPaths(t *testing.T) {
 	if want := os.Getenv("ATOMICGEN_EXPECT_PATHS"); want != "" && got != want {
 		t.Errorf("running %s, want %s", got, want)
 	}
-	if p := ActivePaths(); p.Counter != build(t, wide, 0).native || p.Reason == "" {
+	if p := ActivePaths(); p.Counter && !system.native || p.Reason == "" {
 		t.Errorf("ActivePaths = %+v", p)
 	}
 }
 
+// holdAnchor puts the process's clock on the CPU's counter, with an anchor that
+// outlasts the test, and returns a count.
+func holdAnchor(t *testing.T) uint64 {
+	replaceSystem(t, parts{sysclock.Real{}, sysclock.Nanotime, readCounter, assembly, idleTimer()})
+	system.anchor.onCounter.Store(true)
+	system.anchor.span.Store(2 * far)
+	return readCounter()
+}
+
 func TestClaimMatchesGeneric(t *testing.T) {
 	eachTier(t, func(t *testing.T) {
-		now := readCounter()
+		now, issued := holdAnchor(t), 0
 		for _, l := range []Layout{Snowflake, Sonyflake, wide} {
-			g := build(t, l, 1, withCounter(readCounter, assembly))
+			g := build(t, l, 1)
 			words := []int64{unused, sealed, 0}
-			for _, seq := range []int64{0, 1, 1<<checkBits - 1, 1 << checkBits, g.seqMax - 1, g.seqMax} {
-				words = append(words, g.compose(l.maxTick(), seq&g.seqMax))
+			for _, seq := range []int64{0, 1, g.seqMax - 4, g.seqMax - 3, g.seqMax - 1, g.seqMax} {
+				words = append(words, g.compose(l.maxTick(), seq))
 			}
-			for _, w := range []window{{now + far, 2 * far}, {now + far, 0}, {now + 2*far, far}, {now, far}, {}} {
-				g.until.Store(w.until)
-				g.reach.Store(w.reach)
+			for _, c := range []struct {
+				until, span uint64
+				waiting     int64
+			}{{now + far, 2 * far, 0}, {now + far, 2 * far, 3}, {now + far, 0, 0}, {now + 2*far, far, 0}, {now, far, 0}, {0, far, 0}} {
+				g.until.Store(c.until)
+				system.anchor.span.Store(c.span)
+				g.keepForQueue(c.waiting)
 				for _, word := range words {
 					g.word.Store(word)
 					want, _ := claimGeneric(g)
@@ -63,18 +78,29 @@ func TestClaimMatchesGeneric(t *testing.T) {
 						got, count = claim(g)
 					}
 					if got != want || g.word.Load() != wantWord || count-now > far {
-						t.Errorf("%s, word %#x, %+v: claim = %d at count %d, want %d", l, word, w, got, count, want)
+						t.Errorf("%s, word %#x, %+v: claim = %d at count %d, want %d", l, word, c, got, count, want)
+					}
+					if got >= 0 {
+						issued++
 					}
 				}
 			}
 		}
+		if issued != 3*(6+4) {
+			t.Errorf("%d cases issued an ID", issued)
+		}
 	})
 }
 
-func TestClaimIsAtomic(t *testing.T) {
-	eachTier(t, func(t *testing.T) {
-		hammer(t, build(t, wide, 0, withCounter(readCounter, assembly)), 8, 400000, true)
-	})
+func TestClaimLeavesOtherCountersToGo(t *testing.T) {
+	for _, c := range []struct{ onCounter, native bool }{{false, true}, {true, false}, {false, false}} {
+		seven := func() uint64 { return 7 }
+		replaceSystem(t, parts{sysclock.Real{}, seven, seven, c.native, idleTimer()})
+		system.anchor.onCounter.Store(c.onCounter)
+		if _, count := claim(build(t, wide, 0)); count != 7 {
+			t.Errorf("%+v: claim read the count %d", c, count)
+		}
+	}
 }
 
 func TestFillMatchesGeneric(t *testing.T) {

@@ -1,29 +1,31 @@
 package atomicgen
 
-// The portable reference for atomicgen_amd64.s and atomicgen_arm64.s. It is
-// always compiled, so that tests can compare the two.
+// The fast path in portable Go. It is the reference for atomicgen_amd64.s and
+// atomicgen_arm64.s, and is always compiled so that tests can compare them.
 
-// claimGeneric takes the next ID of the word's tick if the counter is inside
-// the window. It returns the ID, missed or contended, and the counter's value.
+// What a claim returns in place of an ID.
+const (
+	missed    ID = -1 // the tick may have ended or filled
+	contended ID = -2 // another caller won the CAS
+)
+
+// claimGeneric takes the next ID of the word's tick if the count is inside the
+// window. It also returns the count.
 func claimGeneric(g *Generator) (ID, uint64) {
-	if g.time.counter == nil {
-		return missed, 0
-	}
-	count := g.time.counter()
-	// One unsigned comparison rejects both sides of the window.
-	if g.until.Load()-count-1 >= g.reach.Load() {
+	count := system.counterInUse()()
+	// One unsigned comparison rejects a count at or past until, one that has
+	// gone far back, and any count while the anchor is withdrawn.
+	if g.until.Load()-count-1 >= system.anchor.span.Load() {
 		return missed, count
 	}
 	return g.increment(), count
 }
 
-func (g *Generator) hasRoom(word int64) bool { return g.checkMask&^word != 0 }
-
 // increment takes the next ID of the word's tick. It cannot change the tick,
 // so it cannot pass the ceiling.
 func (g *Generator) increment() ID {
 	word := g.word.Load()
-	if !g.hasRoom(word) {
+	if word&g.seqMask >= g.seqLimit.Load() {
 		return missed
 	}
 	if next := word + g.step; g.word.CompareAndSwap(word, next) {

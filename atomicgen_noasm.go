@@ -2,6 +2,8 @@
 
 package atomicgen
 
+import "github.com/atomicgen/atomicgen/internal/sysclock"
+
 // The race detector cannot see into assembly, so it gets the portable code.
 const assembly = false
 
@@ -11,12 +13,12 @@ func claim(g *Generator) (ID, uint64) { return claimGeneric(g) }
 
 func fill(dst []ID, first, step ID) { fillGeneric(dst, first, step) }
 
-func readCounter() uint64 { return monotonicCounter() }
+func readCounter() uint64 { return sysclock.Nanotime() }
 
 // backOff idles for about as long as the assembly does: a clock reading is the
 // portable way to pass time without touching shared memory.
 func backOff() {
 	for range 4 {
-		monotonic()
+		readCounter()
 	}
 }

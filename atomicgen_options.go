@@ -3,7 +3,9 @@ package atomicgen
 import (
 	"time"
 
+	"github.com/atomicgen/atomicgen/internal/chacha"
 	"github.com/atomicgen/atomicgen/internal/sandbox"
+	"github.com/atomicgen/atomicgen/internal/sysclock"
 )
 
 // An Option configures a generator.
@@ -11,56 +13,47 @@ type Option func(*config)
 
 type config struct {
 	layout         Layout
-	clock          Clock
-	counter        func() uint64
-	native         bool
+	clock          *realClock
+	random         func() uint64
+	sandboxed      bool // the clock is a test's, and brings its own random
 	coarse, strict bool
 	crypto         bool
 	borrow         time.Duration
 	spread         int64
-	floor, ceiling int64         // ticks
-	random         func() uint64 // set only in a sandbox
+	floor, ceiling int64 // ticks
 	err            error
 }
 
-// minCounterTick is the shortest tick that dwarfs the counter's error.
-const minCounterTick = 100 * time.Microsecond
-
 func newConfig(l Layout, opts []Option) (config, error) {
-	c := config{layout: l, counter: monotonicCounter, floor: -1, ceiling: l.maxTick()}
-	if useCounter && l.Tick() >= minCounterTick {
-		c.counter, c.native = readCounter, true
-	}
+	c := config{layout: l, clock: &system.real, random: chacha.Uint64, floor: -1, ceiling: l.maxTick()}
 	for _, opt := range opts {
 		if opt == nil {
 			return c, errorf(ErrArgument, "an Option is nil")
 		}
-		if opt(&c); c.err != nil {
-			break
+		opt(&c)
+		if c.err != nil {
+			return c, c.err
 		}
 	}
-	return c, c.err
-}
-
-func (c *config) wall() time.Time {
-	if c.clock != nil {
-		return c.clock.Wall()
-	}
-	return time.Now()
+	return c, nil
 }
 
 // WithClock replaces the system's clock, for tests and simulations. It is read
 // on every call, so it overrides [WithCoarseClock].
 //
 // [New] keeps a worker's IDs rising across generators whatever their clocks, so
-// give tests that set different times different worker IDs.
-func WithClock(c Clock) Option {
-	return func(cfg *config) {
-		if c == nil {
-			cfg.err = errorf(ErrArgument, "WithClock needs a Clock, not nil")
+// give tests that set different times different worker IDs, or use the clock of
+// package atomicgentest, whose generators stand alone.
+func WithClock(source Clock) Option {
+	return func(c *config) {
+		if source == nil {
+			c.err = errorf(ErrArgument, "WithClock needs a Clock, not nil")
+			return
 		}
-		cfg.clock, cfg.counter, cfg.native = c, nil, false
-		cfg.random = sandbox.Random(c)
+		c.clock = &realClock{source: source}
+		if random := sandbox.Random(source); random != nil {
+			c.random, c.sandboxed = random, true
+		}
 	}
 }
 
@@ -71,7 +64,7 @@ func WithClock(c Clock) Option {
 // An ID's time lags by up to about a tick and a millisecond on an idle
 // machine, and by tens of milliseconds when every core is busy and the timer
 // runs late. A caller that finds the cached tick full reads the clock itself,
-// so a late timer stalls nobody. The timer stops 100 ms after the last call.
+// so a late timer stalls nobody. The timer slows down 100 ms after the last call.
 func WithCoarseClock() Option { return func(c *config) { c.coarse = true } }
 
 // WithStrictClock applies the classic Snowflake rule when the wall clock goes
@@ -120,7 +113,7 @@ func WithCryptoRand() Option { return func(c *config) { c.crypto = true } }
 // highest applies.
 func WithFloor(t time.Time) Option {
 	return func(c *config) {
-		c.floor = max(c.floor, c.layout.instantOf(t).tick)
+		c.floor = max(c.floor, c.layout.tickAt(sysclock.Micros(t)))
 		if c.floor >= c.layout.maxTick() {
 			c.err = errorf(ErrExpired, "floor %s leaves no tick before expiry, %s", stamp(t), stamp(c.layout.Expiry()))
 		}
@@ -131,5 +124,5 @@ func WithFloor(t time.Time) Option {
 // it, calls fail with [ErrCeiling] until [Generator.RaiseCeiling]. Of several
 // ceilings, the lowest applies.
 func WithCeiling(t time.Time) Option {
-	return func(c *config) { c.ceiling = min(c.ceiling, c.layout.instantOf(t).tick) }
+	return func(c *config) { c.ceiling = min(c.ceiling, c.layout.tickAt(sysclock.Micros(t))) }
 }

@@ -6,8 +6,9 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync/atomic"
-	"time"
 	"unsafe"
+
+	"github.com/atomicgen/atomicgen/internal/inline"
 )
 
 // hintBits sizes the table of hints, so that two goroutines seldom share one.
@@ -15,7 +16,8 @@ const hintBits = 10
 
 // A Pool puts several workers behind one Next, for more IDs than one worker's
 // ticks hold, or more cores than one word serves well. It is safe for
-// concurrent use, takes no lock and allocates nothing.
+// concurrent use. A call that does not have to wait takes no lock and allocates
+// nothing.
 //
 // Its IDs are unique, and ordered by tick as closely as IDs from separate
 // processes are. They do not rise strictly, even for one goroutine, which may
@@ -23,11 +25,14 @@ const hintBits = 10
 // one whose time is up to that step earlier. Each worker's own IDs do rise.
 type Pool struct {
 	members []*Generator
+	queue   queue
 	// hints maps a hash of a goroutine to the member that it uses. A hint is
 	// written only when its goroutine moves, so in a steady state callers on
 	// different members write no cache line in common.
-	hints [1 << hintBits]atomic.Uint32
+	hints [1 << hintBits]hint
 }
+
+type hint = atomic.Pointer[Generator]
 
 // NewPool builds a generator for each worker, with the same options.
 func NewPool(l Layout, workers []int, opts ...Option) (*Pool, error) {
@@ -58,103 +63,149 @@ func PoolOf(members ...*Generator) (*Pool, error) {
 		}
 	}
 	p := &Pool{members: slices.Clone(members)}
+	p.queue.init()
 	for i := range p.hints {
-		p.hints[i].Store(uint32(i % len(members)))
+		p.hints[i].Store(members[i%len(members)])
 	}
 	return p, nil
 }
 
 // hint identifies the calling goroutine by its stack, which is at least 2 KiB.
 // A stack that moves only changes the hint.
-func (p *Pool) hint() *atomic.Uint32 {
+func (p *Pool) hint() *hint {
+	const goldenRatio = 0x9e3779b97f4a7c15 // of 2^64: the usual multiplier for hashing
 	var local byte
-	return &p.hints[uint64(uintptr(unsafe.Pointer(&local))>>11)*0x9e3779b97f4a7c15>>(64-hintBits)]
+	stack := uint64(uintptr(unsafe.Pointer(&local))) >> 11
+	return &p.hints[stack*goldenRatio>>(64-hintBits)]
 }
 
-// Next returns a new ID. It sleeps only if every worker's tick is full, and
+// Next returns a new ID. It waits only if every worker's tick is full, and
 // fails only if no worker can issue.
-func (p *Pool) Next() (ID, error) { return p.next(context.Background()) }
+func (p *Pool) Next() (ID, error) {
+	return inline.Call(p, func(p *Pool) (ID, error) {
+		h := p.hint()
+		// The first case of claimAny is written out, since a call costs as much as a coarse ID.
+		var id ID
+		if g := h.Load(); g.isFresh() {
+			id = g.increment()
+		} else {
+			id, _ = g.claimAny()
+		}
+		if id >= 0 {
+			return id, nil
+		}
+		return p.nextAfter(context.Background(), h, id)
+	})
+}
 
 // NextContext is like [Pool.Next], but fails once ctx is done.
 func (p *Pool) NextContext(ctx context.Context) (ID, error) {
 	if err := ctx.Err(); err != nil {
 		return 0, err
 	}
-	return p.next(ctx)
-}
-
-// TryNext is like [Pool.Next], but fails as [Generator.TryNext] does instead of waiting.
-func (p *Pool) TryNext() (ID, error) { return p.next(noWait) }
-
-func (p *Pool) next(ctx context.Context) (ID, error) {
-	hint := p.hint()
-	id, _ := p.members[hint.Load()].claimAny()
+	h := p.hint()
+	id, _ := h.Load().claimAny()
 	if id >= 0 {
 		return id, nil
 	}
-	// Moving on only now and then keeps the hints quiet when there are more
-	// callers than members, and so no move would help.
-	if id == contended && rand.Uint32()%4 == 0 {
-		hint.Store(rand.Uint32N(uint32(len(p.members))))
+	return p.nextAfter(ctx, h, id)
+}
+
+// TryNext is like [Pool.Next], but fails as [Generator.TryNext] does instead of waiting.
+func (p *Pool) TryNext() (ID, error) {
+	h := p.hint()
+	id, _ := h.Load().claimAny()
+	if id >= 0 {
+		return id, nil
 	}
-	id, _, _, err := p.take(ctx, hint, 1)
-	return id, err
+	p.avoidContention(h, id)
+	r, err := p.reserve(h, p.request(1))
+	return r.first, refusal(r, err)
+}
+
+// nextAfter completes a call whose claim missed or was contended.
+func (p *Pool) nextAfter(ctx context.Context, h *hint, outcome ID) (ID, error) {
+	p.avoidContention(h, outcome)
+	r, err := p.take(ctx, h, 1)
+	return r.first, err
+}
+
+// avoidContention moves a caller on only now and then. That keeps the hints
+// quiet when there are more callers than members, and so no move would help.
+func (p *Pool) avoidContention(h *hint, outcome ID) {
+	if outcome == contended && rand.N(4) == 0 {
+		h.Store(p.members[rand.N(len(p.members))])
+	}
 }
 
 // Fill fills dst with new IDs and returns how many, which is less than
 // len(dst) only with an error. They rise within each worker's run.
 func (p *Pool) Fill(dst []ID) (int, error) {
-	hint, filled := p.hint(), 0
+	h, filled := p.hint(), 0
 	for filled < len(dst) {
-		first, n, g, err := p.take(context.Background(), hint, int64(len(dst)-filled))
+		r, err := p.take(context.Background(), h, int64(len(dst)-filled))
 		if err != nil {
 			return filled, err
 		}
-		fill(dst[filled:filled+int(n)], first, ID(g.step))
-		filled += int(n)
+		fill(dst[filled:][:r.n], r.first, ID(p.members[0].step))
+		filled += int(r.n)
 	}
 	return filled, nil
 }
 
-// take is Generator.take over the first member that can issue, from the hint on.
-func (p *Pool) take(ctx context.Context, hint *atomic.Uint32, want int64) (ID, int64, *Generator, error) {
-	for {
-		var soonest *Generator
-		var shortest time.Duration
-		var reason error
-		for i, start := 0, int(hint.Load()); i < len(p.members); i++ {
-			index := (start + i) % len(p.members)
-			g := p.members[index]
-			first, n, wait, err := g.reserve(want, g.count(), 0)
-			switch {
-			case err == nil:
-				if i > 0 {
-					hint.Store(uint32(index))
-				}
-				return first, n, g, nil
-			case wait > 0 && (soonest == nil || wait < shortest):
-				soonest, shortest, reason = g, wait, err
-			case soonest == nil && (reason == nil || errors.Is(reason, ErrClosed)):
-				reason = err // the pool is closed only if every member is
-			}
+func (p *Pool) request(want int64) request {
+	return request{want: want, waiting: p.queue.waiting.Load()}
+}
+
+// take is reserve, but waits if it must.
+func (p *Pool) take(ctx context.Context, h *hint, want int64) (run, error) {
+	r, err := p.reserve(h, p.request(want))
+	if r.wait == 0 {
+		return r, err
+	}
+	return p.queue.serve(ctx, h.Load(), func() (run, error) { return p.reserve(h, p.request(want).inTurn()) })
+}
+
+// reserve asks each member in turn, from the hinted one on. If all refuse, the
+// answer is that of the one with the shortest wait.
+func (p *Pool) reserve(h *hint, req request) (run, error) {
+	var best struct {
+		run
+		err    error
+		member *Generator
+	}
+	start := slices.Index(p.members, h.Load())
+	for i := range p.members {
+		g := p.members[(start+i)%len(p.members)]
+		r, err := g.reserve(req)
+		if err == nil {
+			moveHint(h, g)
+			return r, nil
 		}
-		// Only when all are full may one borrow: the one least far ahead.
-		if soonest != nil && soonest.time.borrow > 0 {
-			first, n, wait, err := soonest.reserve(want, soonest.count(), soonest.time.borrow)
-			if err == nil {
-				hint.Store(uint32(slices.Index(p.members, soonest)))
-				return first, n, soonest, nil
-			}
-			if wait > 0 {
-				shortest, reason = wait, err
-			}
+		sooner := r.wait > 0 && (best.wait == 0 || r.wait < best.wait)
+		// The pool is closed only if every member is.
+		if sooner || best.err == nil || errors.Is(best.err, ErrClosed) {
+			best.run, best.err, best.member = r, err, g
 		}
-		if soonest == nil || ctx == noWait {
-			return 0, 0, nil, refusal(shortest, reason)
-		}
-		if err := soonest.wait(ctx, shortest); err != nil {
-			return 0, 0, nil, err
-		}
+	}
+
+	// Only when all are full may one borrow: the one least far ahead.
+	if best.wait == 0 || best.member.borrow == 0 {
+		return best.run, best.err
+	}
+	req.borrow = best.member.borrow
+	r, err := best.member.reserve(req)
+	if err == nil {
+		moveHint(h, best.member)
+	} else if r.wait == 0 {
+		return best.run, best.err // the others may only be full
+	}
+	return r, err
+}
+
+func moveHint(h *hint, g *Generator) {
+	if h.Load() != g {
+		h.Store(g)
 	}
 }
 

@@ -3,7 +3,6 @@ package atomicgen
 import (
 	"context"
 	"errors"
-	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -32,7 +31,7 @@ func TestPoolUsesEveryWorkerBeforeWaiting(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Millisecond)
 	defer cancel()
 	wantError(t, errOf(p.NextContext(ctx)), context.DeadlineExceeded)
-	clock.advance(time.Millisecond)
+	clock.Advance(time.Millisecond)
 	must(p.Next())
 }
 
@@ -51,10 +50,11 @@ func TestPoolBorrowsLastAndEvenly(t *testing.T) {
 func TestPoolCallerStaysWhereItMoved(t *testing.T) {
 	clock := newFakeClock()
 	p := must(PoolOf(build(t, narrow, 1, WithClock(clock)), build(t, narrow, 2, WithClock(clock))))
-	var hint atomic.Uint32
-	for _, want := range []uint32{0, 1} {
-		if _, _, _, err := p.take(noWait, &hint, 16); err != nil || hint.Load() != want {
-			t.Fatalf("hint is %d, want %d; %v", hint.Load(), want, err)
+	var h hint
+	h.Store(p.members[0])
+	for _, want := range p.members {
+		if _, err := p.reserve(&h, p.request(16)); err != nil || h.Load() != want {
+			t.Fatalf("the hint is worker %d, want %d; %v", h.Load().Worker(), want.Worker(), err)
 		}
 	}
 }
@@ -67,7 +67,7 @@ func TestPoolOutlivesAMember(t *testing.T) {
 	if n, _ := drain(p.TryNext); n != 16 {
 		t.Errorf("took %d IDs from the open member, want 16", n)
 	}
-	clock.advance(time.Millisecond)
+	clock.Advance(time.Millisecond)
 	wantError(t, errOf(p.Next()), ErrCeiling)
 }
 

@@ -33,7 +33,7 @@ func register(g *Generator, worker int) error {
 			"this process already has a generator for worker %d of layout %s: share it, or close it first", worker, g.Layout())
 	}
 	registry.workers[key] = workerState{true, state.next}
-	g.floor = max(g.floor, int64(state.next-1))
+	g.raiseFloor(int64(state.next - 1))
 	g.release = func() {
 		registry.Lock()
 		defer registry.Unlock()

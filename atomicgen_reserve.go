@@ -1,235 +1,180 @@
 package atomicgen
 
 import (
-	"context"
-	"math/rand/v2"
+	"errors"
 	"time"
+
+	"github.com/atomicgen/atomicgen/internal/sysclock"
 )
 
-func (g *Generator) compose(tick, seq int64) int64 {
-	return tick<<(g.timeShift&63) | g.workerField | seq<<(g.seqShift&63)
+// This file is the general claim, for every call that the quick ways decline:
+// batches, full ticks, steps of the clock, errors and a generator's first ID.
+
+// A request asks for from 1 to want consecutive IDs of one tick.
+type request struct {
+	want    int64
+	borrow  int64 // how many ticks ahead of the clock they may be
+	waiting int64 // how many callers are in the queue
+	hasTurn bool  // the caller is at its head
 }
 
-func (g *Generator) split(word int64) (tick, seq int64) {
-	return word >> (g.timeShift & 63), word >> (g.seqShift & 63) & g.seqMax
+// inTurn is the request as the queue's head makes it.
+func (req request) inTurn() request {
+	req.hasTurn = true
+	return req
 }
 
-func (g *Generator) count() uint64 {
-	switch {
-	case g.native:
-		return readCounter()
-	case g.time.counter != nil:
-		return g.time.counter()
-	}
-	return 0
+// A run is the answer: n IDs from first, or an error. If wait is not zero, the
+// error is one that waiting so long should cure.
+type run struct {
+	first ID
+	n     int64
+	wait  time.Duration
 }
 
-// take claims from 1 to want consecutive IDs of one tick, sleeping if it must
-// and ctx allows. count is a counter value read during the caller's call.
-func (g *Generator) take(ctx context.Context, want int64, count uint64) (first ID, n int64, err error) {
+// A position is where a generator has got to. It is loaded before the clock is
+// read, so that a clock behind it means a step and never a lost race.
+type position struct {
+	word      int64
+	tick, seq int64 // the word's, or the floor's
+	skew      int64
+}
+
+// These never reach a caller.
+var (
+	errLostRace = errors.New("another caller moved the word")
+	errNearEdge = errors.New("the estimate is too near a tick's edge")
+)
+
+func (g *Generator) positionOf(word int64) position {
+	tick, seq := g.split(max(word, g.floor))
+	return position{word, tick, seq, g.skew.Load()}
+}
+
+// reserve answers a request without waiting. An estimate of the time is good
+// enough to issue IDs, but only the real clock may refuse them.
+//
+//nolint:errorlint // errLostRace is never wrapped
+func (g *Generator) reserve(req request) (run, error) {
+	g.keepForQueue(req.waiting)
 	for {
-		first, n, wait, err := g.reserve(want, count, g.time.borrow)
-		if wait == 0 || ctx == noWait {
-			return first, n, refusal(wait, err)
+		last := g.positionOf(g.word.Load())
+		if last.word == sealed {
+			return run{}, ErrClosed
 		}
-		if err := g.wait(ctx, wait); err != nil {
-			return 0, 0, err
+		var now reading
+		if g.estimate(&now) {
+			r, err := g.advance(&last, &now, req)
+			if err == nil {
+				return r, nil
+			}
+			if err == errLostRace {
+				continue
+			}
 		}
-		count = g.count()
+		now = g.clock.read()
+		if r, err := g.advance(&last, &now, req); err != errLostRace {
+			return r, err
+		}
 	}
 }
 
-// refusal builds the error of a strict generator's wait only when it is to be
-// returned, so that waiting does not allocate.
-func refusal(wait time.Duration, err error) error {
-	if err == ErrClockBackwards { //nolint:errorlint // reserve returns the bare sentinel
-		return &ClockError{wait}
+func (g *Generator) estimate(now *reading) bool {
+	if g.clock != &system.real {
+		return false
 	}
-	return err
+	if g.coarse {
+		system.want(&system.coarse)
+	}
+	return system.estimate(now)
 }
 
-func (g *Generator) wait(ctx context.Context, d time.Duration) error {
-	if err := ctx.Err(); err != nil {
-		return err
+// advance makes one attempt to move the word on from last.
+func (g *Generator) advance(last *position, now *reading, req request) (run, error) {
+	t, behind := g.idTime(last, now)
+	if behind > strictWait {
+		return run{}, &ClockError{behind}
 	}
-	start := g.time.monotonic()
-	g.time.nap(d)
-	g.counts.waited.Add(max(g.time.monotonic()-start, 0))
-	return nil
-}
+	if behind > 0 {
+		return run{wait: behind}, ErrClockBackwards
+	}
+	nowTick := g.layout.tickAt(t)
+	if t+now.doubt >= g.layout.startOf(nowTick+1) {
+		return run{}, errNearEdge
+	}
 
-// turn is reserve's commonest cases, cut to the bone: the first ID of a tick,
-// and the second of a quiet one. At low traffic that is every call. It declines
-// anything else.
-func (g *Generator) turn(count uint64) ID {
-	now, left := g.time.estimate(count)
-	word := g.word.Load()
-	lastTick, lastSeq := g.split(word)
-	// A word in use is above the floor already.
-	if left == 0 || !g.plain || word < 0 || now < lastTick || g.forbids(now) {
-		return missed
+	topSeq := g.seqMax
+	if !req.hasTurn {
+		topSeq -= g.keptFor(req.waiting)
 	}
-	if now == lastTick {
-		// A counter that has not moved since count may have stopped.
-		if !g.hasRoom(word) || g.count() == count {
-			return missed
+	tick, seq := last.tick, last.seq+1
+	switch {
+	case nowTick > last.tick:
+		tick, seq = nowTick, g.firstSeq()
+	case last.tick < 0:
+		return run{}, (*earlyError)(&g.layout)
+	case seq > topSeq:
+		tick, seq = last.tick+1, 0
+		g.countFull(last)
+		if due := g.layout.startOf(g.borrowableFrom(tick, req.borrow)); t < due {
+			return run{wait: sysclock.FromMicros(due - t)}, ErrTickFull
 		}
-		g.reopen(count, left)
-		return g.increment()
 	}
-	next := g.compose(now, 0)
-	if !g.word.CompareAndSwap(word, next) {
+	n := min(req.want, max(topSeq-seq+1, 1))
+
+	until := g.windowEnd(now, g.layout.startOf(tick+1)-t)
+	var first ID
+	if wordTick, _ := g.split(last.word); tick == wordTick {
+		first = g.continueTick(last.word, n, until)
+	} else {
+		first = g.startTick(last.word, tick, seq, n, now.skewOf(t), until)
+	}
+	switch first {
+	case missed:
+		return run{}, g.ceilingError(tick)
+	case contended:
+		return run{}, errLostRace
+	}
+	if g.coarse {
+		// If the caller has been paused, that version is gone, and revives nothing.
+		g.freshAt.Store(now.brief)
+	}
+	return run{first: first, n: n}, nil
+}
+
+// windowEnd returns the count up to which the fast path may use a tick that has
+// some microseconds left, or 0 for no window.
+func (g *Generator) windowEnd(now *reading, left int64) uint64 {
+	// With no window, a coarse generator is fresh again after one slow call.
+	if now.count == 0 || g.coarse && now.brief == system.anchor.version.Load() {
+		return 0
+	}
+	// The estimate was rounded down, so it may be up to 1 more behind.
+	sure := min(left-now.doubt-1, anchorEvery.Microseconds())
+	return system.anchor.countAfter(now.count, sure*1e3)
+}
+
+// continueTick claims n more IDs of the word's tick, which has room for them.
+func (g *Generator) continueTick(word, n int64, until uint64) ID {
+	if !g.word.CompareAndSwap(word, word+n*g.step) {
 		return contended
 	}
-	g.banked.Add(lastSeq + 1)
-	if lastSeq != 0 { // otherwise a second call in this tick is unlikely
-		g.reopen(count, left)
-	}
-	return ID(next)
+	g.until.Store(until)
+	return ID(word + g.step)
 }
 
-// forbids is the ceiling check, which every move to another tick must pass.
-// It is made against the tick being claimed, not against the clock, so a
-// goroutine paused here for an hour still cannot pass the ceiling.
-func (g *Generator) forbids(tick int64) bool { return tick > g.ceiling.Load() }
-
-// reserve is the general claim, up to borrow ticks ahead. If wait is not zero,
-// the error is one that waiting that long should cure.
-func (g *Generator) reserve(want int64, count uint64, borrow int64) (first ID, n int64, wait time.Duration, err error) {
-	for exact := false; ; {
-		word := g.word.Load()
-		if word == sealed {
-			return 0, 0, 0, ErrClosed
-		}
-		lastTick, lastSeq := g.split(max(word, g.floor))
-
-		now, left := g.time.estimate(count)
-		estimated := left > 0
-		if !estimated && !exact {
-			now, estimated = g.time.extrapolate()
-		} else if !exact && want == 1 && now <= lastTick {
-			// A second call in a quiet tick is also how a stopped counter looks.
-			tick, ok := g.time.extrapolate()
-			estimated = ok && tick <= now
-		}
-		if exact = exact || !estimated; exact {
-			left = 0
-			if now, wait, err = g.check(word, lastTick, lastSeq, borrow); err != nil {
-				return 0, 0, wait, err
-			}
-		}
-
-		tick, seq := lastTick, lastSeq+1
-		switch {
-		case now > lastTick:
-			if tick, seq = now, 0; g.spread != 0 {
-				seq = int64(rand.Uint64()) & g.spread
-				if g.random != nil {
-					seq = int64(g.random()) & g.spread
-				}
-			}
-		case seq > g.seqMax:
-			tick, seq = lastTick+1, 0 // borrowed, if check allows it
-		}
-		n = min(want, g.seqMax-seq+1)
-
-		// Nothing unusual is decided on an estimate.
-		over := g.forbids(tick)
-		borrowed := tick > max(now, lastTick)
-		checkpoint := tick == lastTick && lastSeq>>checkBits != (seq+n-1)>>checkBits
-		if !exact && (over || borrowed || checkpoint) {
-			exact = true
-			continue
-		}
-		if over {
-			return 0, 0, 0, g.ceilingError(tick)
-		}
-
-		if g.advance(word, tick, seq, n) {
-			if want == 1 && tick != lastTick {
-				left = 0 // only a second call, checked above, opens the window
-			}
-			g.reopen(count, left)
-			return ID(g.compose(tick, seq)), n, 0, nil
-		}
-		count, exact = g.count(), false
+// borrowableFrom returns the tick from which a later one may be used. A tick
+// above the ceiling is waited for, since the ceiling may have risen by then.
+func (g *Generator) borrowableFrom(tick, borrow int64) int64 {
+	if tick > g.ceiling.Load() {
+		return tick
 	}
-}
-
-// check reads the real clock and returns the tick. It fails if the word, as
-// loaded just before, can neither go on in its tick nor move to another.
-func (g *Generator) check(word, lastTick, lastSeq, borrow int64) (now int64, wait time.Duration, err error) {
-	a := g.time.resync(lastTick)
-	now = a.id.tick
-	switch step := g.time.behind(&a); {
-	case step > strictWait:
-		return 0, 0, &ClockError{step}
-	case step > 0:
-		return 0, step, ErrClockBackwards
-	case now < 0:
-		return 0, 0, g.time.layout.timeError(g.time.layout.timeOf(now))
-	case now > lastTick || lastSeq < g.seqMax:
-		return now, 0, nil
-	}
-	if word != unused && raise(&g.counts.lastFull, lastTick) {
-		g.counts.fullTicks.Add(1)
-	}
-	next := lastTick + 1
-	if !g.forbids(next) {
-		next -= borrow
-	}
-	if now >= next {
-		return now, 0, nil
-	}
-	return 0, g.time.until(&a, next), ErrTickFull
+	return tick - borrow
 }
 
 func (g *Generator) ceilingError(tick int64) error {
-	if l := g.time.layout; tick > l.maxTick() {
-		return l.timeError(l.timeOf(tick))
+	if tick > g.layout.maxTick() {
+		return (*expiredError)(&g.layout)
 	}
 	return ErrCeiling
-}
-
-// advance claims n IDs from (tick, seq) in one CAS, and keeps the count of IDs
-// issued when that leaves a tick.
-func (g *Generator) advance(word, tick, seq, n int64) bool {
-	next := g.compose(tick, seq+n-1)
-	lastTick, lastSeq := g.split(word)
-	if tick == lastTick {
-		return g.word.CompareAndSwap(word, next)
-	}
-	// Debit before the CAS and credit after, so Stats never reads too high.
-	if seq != 0 {
-		g.banked.Add(-seq)
-	}
-	won := g.word.CompareAndSwap(word, next)
-	if !won {
-		g.banked.Add(seq)
-	} else if word != unused {
-		g.banked.Add(lastSeq + 1)
-	}
-	return won
-}
-
-// reopen lets the fast path use the word's tick, which the caller has just
-// found current. A caller paused before this opens a window that is already
-// past, which costs the next caller a slow call and nothing more.
-func (g *Generator) reopen(count uint64, left int64) {
-	if g.coarse != nil {
-		g.coarse.refreshed()
-		return
-	}
-	w := g.time.window(count, left)
-	if w.reach == 0 {
-		// The counter was not used, and may be why: distrust the old window too.
-		if g.reach.Load() != 0 {
-			g.reach.Store(0)
-		}
-		return
-	}
-	g.until.Store(w.until)
-	if g.reach.Load() != w.reach {
-		g.reach.Store(w.reach)
-	}
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 )
 
@@ -110,8 +109,8 @@ func TestKindsRiseThroughSteps(t *testing.T) {
 		}
 		for i := range 5000 { // long enough to carry through UUIDv7's variant bits
 			if i%1000 == 0 {
-				clock.step(-8 * time.Hour)
-				clock.advance(3 * time.Millisecond)
+				clock.Step(-8 * time.Hour)
+				clock.Advance(3 * time.Millisecond)
 			}
 			next := must(k.from(s))
 			if next.compare(last) <= 0 || k.time(next).IsZero() {
@@ -119,8 +118,8 @@ func TestKindsRiseThroughSteps(t *testing.T) {
 			}
 			last = next
 		}
-		wantError(t, errOf(k.from(must(NewSource(WithClock(&fakeClock{}))))), ErrBeforeEpoch)
-		wantError(t, errOf(k.from(must(NewSource(WithClock(&fakeClock{wall: noon.AddDate(300, 0, 0)}))))), ErrExpired)
+		wantError(t, errOf(k.from(must(NewSource(WithClock(clockAt(time.Time{})))))), ErrBeforeEpoch)
+		wantError(t, errOf(k.from(must(NewSource(WithClock(clockAt(noon.AddDate(300, 0, 0))))))), ErrExpired)
 	})
 }
 
@@ -128,7 +127,7 @@ func TestFullMillisecondWaits(t *testing.T) {
 	clock := newFakeClock()
 	s := must(NewSource(WithClock(clock)))
 	n, err := drain(func() (ID, error) {
-		_, _, err := s.ulid.take(noWait, 1<<10, 0)
+		_, err := s.ulid.reserve(s.ulid.request(1 << 10))
 		return 0, err
 	})
 	if wantError(t, err, ErrTickFull); n < 512 || s.ulid.Stats().Lead != 0 {
@@ -166,12 +165,9 @@ func TestRandomBits(t *testing.T) {
 			t.Errorf("%d bits of an ID at a given time vary", got)
 		}
 	})
-	if got := varied(func() uint128 { return uint128{0, NewRandomKairos().Random()} }); got != 62 {
-		t.Errorf("%d bits of the plain Kairos vary", got)
-	}
 	batch := make([]UUID, 201)
 	FillUUIDv4(batch)
-	for _, next := range []func() UUID{NewUUIDv4, func() (u UUID) { u, batch = batch[0], batch[1:]; return u }} {
+	for _, next := range []func() UUID{NewUUIDv4, must(NewSource()).UUIDv4, must(NewSource(WithCryptoRand())).UUIDv4, func() (u UUID) { u, batch = batch[0], batch[1:]; return u }} {
 		if got := varied(func() uint128 {
 			u := next()
 			if u.Version() != 4 || u[8]>>6 != 0b10 {
@@ -234,44 +230,77 @@ func TestUUIDTimes(t *testing.T) {
 	}
 }
 
-// Users' tests call these in a bubble, where the year is 2000 and the
-// monotonic clock leaps back.
-func TestInASynctestBubble(t *testing.T) {
-	before := NewKairos()
-	synctest.Test(t, func(t *testing.T) {
-		for range 100 {
-			time.Sleep(time.Second)
-			k := NewKairos()
-			if k.Compare(before) <= 0 {
-				t.Fatalf("%s follows %s", k, before)
+// randomForms are the time-ordered forms that share no word.
+var randomForms = []struct {
+	name       string
+	randomBits int
+	next       func() (uint128, time.Time)
+}{
+	{"Kairos", 62, func() (uint128, time.Time) { k := NewRandomKairos(); return uint128{0, k.Random()}, k.Time() }},
+	{"ULID", 80, func() (uint128, time.Time) { u := NewRandomULID(); return u.bits(), u.Time() }},
+	{"UUIDv7", 74, func() (uint128, time.Time) {
+		u := NewRandomUUIDv7()
+		if at, ok := u.Time(); ok && u.Version() == 7 {
+			return u.bits(), at
+		}
+		return u.bits(), time.Time{}
+	}},
+}
+
+func TestRandomForms(t *testing.T) {
+	for _, form := range randomForms {
+		t.Run(form.name, func(t *testing.T) {
+			m := newMachine(t, 3)
+			if got := varied(func() uint128 { u, _ := form.next(); return u }); got != form.randomBits {
+				t.Errorf("%d bits vary within a millisecond, want %d", got, form.randomBits)
 			}
-			before = k
-		}
-		if at := NewRandomKairos().Time(); at != kairosLayout.Epoch() {
-			t.Errorf("before the epoch, a plain Kairos has time %s", at)
-		}
-		must(build(t, mustLayout("time=41,seq=2,epoch=0"), 0).Fill(make([]ID, 20)))
-	})
-	time.Sleep(100 * time.Millisecond)
-	if k := NewKairos(); k.Compare(before) <= 0 || time.Until(k.Time()) > time.Second {
-		t.Errorf("after the bubble: %s at %s", k, k.Time())
+			word, before := sharedULID.word.Load(), m.reads.Load()
+			for range 100_000 {
+				m.advance(9973)
+				if _, at := form.next(); !at.Equal(m.now().Truncate(time.Millisecond)) {
+					t.Fatalf("at %s, an ID has time %s", m.now(), at)
+				}
+			}
+			if reads := m.reads.Load() - before; reads > 1000 || sharedULID.word.Load() != word {
+				t.Errorf("the wall clock was read %d times, or a shared word moved", reads)
+			}
+		})
 	}
 }
 
-func TestKindsDoNotAllocate(t *testing.T) {
-	s := must(NewSource())
-	kairos, ulids, uuids := make([]Kairos, 100), make([]ULID, 100), make([]UUID, 100)
-	if allocs := testing.AllocsPerRun(200, func() {
-		kairos[0], kairos[1], ulids[0], uuids[0] = NewKairos(), NewRandomKairos(), NewULID(), NewUUIDv7()
-		kairos[2], ulids[1], uuids[1] = must(s.Kairos()), must(s.ULID()), must(s.UUIDv7())
-		FillKairos(kairos)
-		FillULID(ulids)
-		FillUUIDv7(uuids)
-		if assembly { // under -race, crypto/rand's argument escapes
-			uuids[2] = NewUUIDv4()
-			FillUUIDv4(uuids)
+func TestRandomFormsOutOfRange(t *testing.T) {
+	m := newMachine(t, 3)
+	m.Set(time.Unix(-5, 0))
+	if k, u := NewRandomKairos(), NewRandomULID(); k.Time() != kairosLayout.Epoch() || u.Time() != unixLayout.Epoch() {
+		t.Errorf("before the epoch, times are %s and %s", k.Time(), u.Time())
+	}
+	m.Set(kairosLayout.Expiry())
+	defer func() {
+		err, _ := recover().(error)
+		wantError(t, err, ErrExpired)
+	}()
+	NewRandomKairos()
+}
+
+// Two copies of a process draw the same random numbers at different counts.
+func TestClonesOfASourcePart(t *testing.T) {
+	m := newMachine(t, 3)
+	clone := func() (made []uint128) {
+		s := must(NewSource(func(c *config) { c.random = func() uint64 { return 42 } }))
+		for range 2 { // by the general claim, and then by the fast path
+			m.advance(50)
+			made = append(made, must(s.Kairos()).v, must(s.ULID()).bits(), must(s.UUIDv7()).bits(), s.UUIDv4().bits())
 		}
-	}); allocs != 0 {
-		t.Errorf("%v allocations", allocs)
+		var batch [1]ULID
+		must(s.FillULID(batch[:]))
+		return append(made, batch[0].bits())
+	}
+	clone()
+	m.advance(10 * time.Microsecond) // the writer starts
+	first, second := clone(), clone()
+	for i := range first {
+		if first[i] == second[i] {
+			t.Errorf("both clones made %x as ID %d", first[i], i)
+		}
 	}
 }

@@ -3,6 +3,8 @@ package atomicgen
 import (
 	"sync/atomic"
 	"time"
+
+	"github.com/atomicgen/atomicgen/internal/sysclock"
 )
 
 // Stats are a generator's totals since it was built. All but Lead only rise.
@@ -11,7 +13,7 @@ type Stats struct {
 	Issued uint64
 	// FullTicks counts the ticks that a caller found full.
 	FullTicks uint64
-	// Waited is the time that callers have slept, summed over callers.
+	// Waited is the time that callers have waited, summed over callers.
 	Waited time.Duration
 	// StepsBack and StepsForward count the wall-clock steps seen. A resume
 	// from suspend is a forward step.
@@ -28,37 +30,52 @@ type counts struct {
 	lastFull  atomic.Int64 // the last tick counted in fullTicks
 	fullTicks atomic.Uint64
 	waited    atomic.Int64
+	// The clock's totals from before the generator was built.
+	stepsBack, stepsForward uint64
+}
+
+func (c *counts) init(clock *realClock) {
+	c.lastFull.Store(-1)
+	clock.read() // finds any step since the clock was last read
+	c.stepsBack, c.stepsForward = clock.steps.Back.Load(), clock.steps.Forward.Load()
+}
+
+func (g *Generator) countFull(last *position) {
+	if last.word != unused && raise(&g.counts.lastFull, last.tick) {
+		g.counts.fullTicks.Add(1)
+	}
 }
 
 // Stats returns the generator's totals. It reads the clock, and works after
 // [Generator.Close].
 func (g *Generator) Stats() Stats {
-	lastTick, _ := g.split(max(g.lastWord(), g.floor))
-	now := g.time.resync(lastTick)
-	lead := now.lead
-	if lastTick >= 0 {
-		lead = max(lead, g.time.sub(instant{lastTick, 0}, now.wall))
+	last := g.positionOf(g.lastWord())
+	now := g.clock.read()
+	t, _ := g.idTime(&last, &now)
+	if last.tick >= 0 {
+		t = max(t, g.layout.startOf(last.tick))
 	}
 	return Stats{
 		Issued:       g.issued(),
 		FullTicks:    g.counts.fullTicks.Load(),
 		Waited:       time.Duration(g.counts.waited.Load()),
-		StepsBack:    g.time.stepsBack.Load(),
-		StepsForward: g.time.stepsForward.Load(),
-		Lead:         time.Duration(lead),
+		StepsBack:    g.clock.steps.Back.Load() - g.counts.stepsBack,
+		StepsForward: g.clock.steps.Forward.Load() - g.counts.stepsForward,
+		Lead:         sysclock.FromMicros(t - now.wall),
 	}
 }
 
+// issued tries again if the tick changes while it reads the two counts.
 func (g *Generator) issued() uint64 {
 	for {
-		before, _ := g.split(g.lastWord())
-		banked := g.banked.Load()
+		tickBefore, _ := g.split(g.lastWord())
+		earlier := g.issuedBefore.Load()
 		word := g.lastWord()
 		if word == unused {
 			return 0
 		}
-		if tick, seq := g.split(word); tick == before {
-			raise(&g.counts.reported, banked+seq+1)
+		if tick, seq := g.split(word); tick == tickBefore {
+			raise(&g.counts.reported, earlier+seq+1)
 			return uint64(g.counts.reported.Load())
 		}
 	}

@@ -113,87 +113,17 @@ func TestUniqueAndOrdered(t *testing.T) {
 	})
 }
 
-func TestNoAllocs(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	eachPath(t, func(t *testing.T, path Option) {
-		g := build(t, narrow, 0, path)
-		pool := must(PoolOf(build(t, narrow, 1, path), build(t, narrow, 2, path)))
-		for _, s := range []source{g, pool} {
-			batch := make([]ID, 40)
-			// A run outlasts an anchor, and fills every tick. AllocsPerRun rounds
-			// down, which hides the runtime's one timer for each goroutine.
-			allocs := testing.AllocsPerRun(3, func() {
-				for start := monotonic(); monotonic()-start < resyncEvery*5/4; {
-					must(s.Next())
-					must(s.NextContext(ctx))
-					must(s.Fill(batch))
-					_, _ = drain(s.TryNext)
-				}
-			})
-			if allocs != 0 {
-				t.Errorf("%T allocates %v times", s, allocs)
-			}
-		}
-	})
-}
-
-func TestFullTickWaits(t *testing.T) {
-	clock := newFakeClock()
-	g := build(t, narrow, 3, WithClock(clock))
-	for range 2 {
-		if _, err := drain(g.TryNext); !errors.Is(err, ErrTickFull) {
-			t.Fatal(err)
-		}
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Millisecond)
-	defer cancel()
-	wantError(t, errOf(g.NextContext(ctx)), context.DeadlineExceeded)
-
-	got := make(chan ID)
-	go func() { got <- must(g.Next()) }()
-	clock.awaitReads(3)
-	clock.advance(time.Millisecond)
-	if p, want := narrow.Decompose(<-got), (Parts{noon.Add(time.Millisecond), 3, 0}); p != want {
-		t.Errorf("after the wait got %v, want %v", p, want)
-	}
-	if s := g.Stats(); s.Issued != 17 || s.FullTicks != 1 {
-		t.Errorf("Stats = %+v", s)
-	}
-	wantError(t, errOf(g.NextContext(ctx)), context.DeadlineExceeded)
-}
-
-// A sleeping caller reads the counter a few times a tick, and a spinning one
-// thousands of times. A slow machine only lowers the count.
-func TestWaitingDoesNotSpin(t *testing.T) {
-	reads := 0
-	g := build(t, narrow, 0, withCounter(func() uint64 { reads++; return monotonicCounter() }, false))
-	if must(g.Fill(make([]ID, 16*100))); reads > 100*40 {
-		t.Errorf("100 full ticks took %d readings", reads)
-	}
-}
-
-func TestWaitedIsCounted(t *testing.T) {
-	clock := newFakeClock()
-	clock.auto = 10 * time.Microsecond
-	g := build(t, narrow, 0, WithClock(clock))
-	must(g.Fill(make([]ID, 17)))
-	if waited := g.Stats().Waited; waited <= 0 || waited > time.Millisecond {
-		t.Errorf("Waited = %s, want part of a tick", waited)
-	}
-}
-
 func TestBorrowIsBounded(t *testing.T) {
 	clock := newFakeClock()
 	g := build(t, narrow, 0, WithClock(clock), WithBorrow(3*time.Millisecond))
 	if n, err := drain(g.TryNext); n != 4*16 || !errors.Is(err, ErrTickFull) || g.Stats().Lead != 3*time.Millisecond {
 		t.Fatalf("took %d, then %v; %+v", n, err, g.Stats())
 	}
-	clock.advance(time.Millisecond)
+	clock.Advance(time.Millisecond)
 	if n, _ := drain(g.TryNext); n != 16 {
 		t.Errorf("a tick later took %d, want 16", n)
 	}
-	clock.advance(time.Second)
+	clock.Advance(time.Second)
 	if s := g.Stats(); s.Lead != 0 || s.StepsBack != 0 {
 		t.Errorf("Stats = %+v", s)
 	}
@@ -206,7 +136,7 @@ func TestFloorAndCeiling(t *testing.T) {
 	if _, ok := g.Last(); ok {
 		t.Error("the floor counts as an ID")
 	}
-	clock.advance(time.Millisecond)
+	clock.Advance(time.Millisecond)
 	r := riser{t: t, g: g}
 	if p := r.next(); p.Time != noon.Add(time.Millisecond) {
 		t.Errorf("first ID at %s", p.Time)
@@ -214,7 +144,7 @@ func TestFloorAndCeiling(t *testing.T) {
 	if n, _ := drain(g.TryNext); n != 31 {
 		t.Errorf("borrowed %d IDs below the ceiling, want 31", n)
 	}
-	clock.advance(2 * time.Millisecond)
+	clock.Advance(2 * time.Millisecond)
 	g.RaiseCeiling(noon)
 	wantError(t, errOf(g.Next()), ErrCeiling)
 	wantError(t, errOf(g.Fill(make([]ID, 5))), ErrCeiling)
@@ -228,7 +158,7 @@ func TestFloorAheadOfTheClock(t *testing.T) {
 	clock, floor := newFakeClock(), noon.Add(time.Hour)
 	r := riser{t: t, g: build(t, narrow, 0, WithClock(clock), WithFloor(floor))}
 	wantError(t, errOf(r.g.TryNext()), ErrTickFull)
-	clock.advance(1200 * time.Microsecond)
+	clock.Advance(1200 * time.Microsecond)
 	if p := r.next(); p.Time != floor.Add(time.Millisecond) {
 		t.Errorf("first ID at %s", p.Time)
 	}
@@ -258,21 +188,21 @@ func TestCeilingHoldsOnEveryPath(t *testing.T) {
 
 func TestLayoutLifeEnds(t *testing.T) {
 	for _, l := range []Layout{narrow, JS53, Discord, Mastodon} {
-		clock := &fakeClock{wall: l.Epoch()}
+		clock := clockAt(l.Epoch())
 		g := build(t, l, l.MaxWorker(), WithClock(clock), WithBorrow(time.Second))
-		clock.step(-1)
+		clock.Step(-1)
 		wantError(t, errOf(g.Next()), ErrBeforeEpoch)
-		clock.step(1)
+		clock.Step(1)
 		if p := l.Decompose(must(g.TryNext())); p != (Parts{l.Epoch(), l.MaxWorker(), 0}) {
 			t.Errorf("%s: first ID is %v", l, p)
 		}
-		clock.wall = l.Expiry().Add(-1)
+		clock.Set(l.Expiry().Add(-1))
 		batch := make([]ID, l.MaxSequence()+2)
 		n, _ := g.Fill(batch[:len(batch)-1])
-		if _, hi, _ := l.Bounds(clock.wall, clock.wall); batch[n-1] != hi {
+		if _, hi, _ := l.Bounds(clock.Wall(), clock.Wall()); batch[n-1] != hi {
 			t.Errorf("%s: last ID is %d, want %d", l, batch[n-1], hi)
 		}
-		clock.advance(1)
+		clock.Advance(1)
 		wantError(t, errOf(g.Next()), ErrExpired)
 	}
 }
@@ -365,7 +295,7 @@ func TestOneGeneratorForEachWorker(t *testing.T) {
 			last = r.last
 		}
 		_, _ = g.Close(), g.Close()
-		clock.step(-time.Duration(round%2) * time.Hour)
+		clock.Step(-time.Duration(round%2) * time.Hour)
 	}
 }
 
@@ -393,7 +323,7 @@ func TestShardsStayEven(t *testing.T) {
 		plain, spread := build(t, l, 1, WithClock(clock)), build(t, l, 1, WithClock(clock), WithSpread(), WithBorrow(time.Second))
 		pair := func(g *Generator, bucket func(ID) int) func() []int {
 			return func() []int {
-				clock.advance(4 * time.Millisecond)
+				clock.Advance(4 * time.Millisecond)
 				return []int{bucket(must(g.TryNext())), bucket(must(g.TryNext()))}
 			}
 		}

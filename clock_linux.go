@@ -2,6 +2,8 @@ package atomicgen
 
 import (
 	"os"
+	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -9,18 +11,19 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// kernelClocksource names the counter behind CLOCK_MONOTONIC, or returns "".
-func kernelClocksource() string {
-	name, err := os.ReadFile("/sys/devices/system/clocksource/clocksource0/current_clocksource")
-	if err != nil {
-		return ""
+// kernelRejectsCounter reports whether the kernel has found the TSC unstable.
+// It tests every core, which a process cannot. Sandboxes hide the file.
+func kernelRejectsCounter() bool {
+	if runtime.GOARCH != "amd64" {
+		return false
 	}
-	return strings.TrimSpace(string(name))
+	available, err := os.ReadFile("/sys/devices/system/clocksource/clocksource0/available_clocksource")
+	return err == nil && lacksTSC(string(available))
 }
 
-// systemStepTolerance is constant because Linux slews its wall and monotonic
-// clocks together: only a step or a suspend parts them.
-func systemStepTolerance(int64) int64 { return minStep }
+// lacksTSC reads the list of clocksources, from which the kernel drops one that
+// it has rejected. Which of the others it prefers says nothing about the TSC.
+func lacksTSC(available string) bool { return !slices.Contains(strings.Fields(available), "tsc") }
 
 // maxNanosleepers bounds the threads that waiting callers hold, process-wide.
 const maxNanosleepers = 8
@@ -28,8 +31,7 @@ const maxNanosleepers = 8
 var nanosleepers atomic.Int32
 
 // preciseSleep wakes within about 50 µs of d, where time.Sleep can be a whole
-// tick late. It holds a thread, so only a few callers get it, and those keep
-// the ticks in use while the rest oversleep.
+// tick late. It holds a thread, so only a few callers at a time get it.
 func preciseSleep(d time.Duration) {
 	if nanosleepers.Add(1) > maxNanosleepers {
 		nanosleepers.Add(-1)

@@ -1,70 +1,14 @@
 package atomicgen
 
 import (
+	"context"
 	"errors"
-	"math"
-	"runtime"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 )
-
-// machine is a simulated clock with a simulated CPU counter in front of it.
-type machine struct {
-	*fakeClock
-	perNano float64 // the counter's rate
-	count   uint64
-	carry   float64 // the fraction of a count left over
-}
-
-func (m *machine) advance(d time.Duration) {
-	m.fakeClock.advance(d)
-	whole, rest := math.Modf(m.carry + float64(d)*m.perNano)
-	m.count, m.carry = m.count+uint64(whole), rest
-}
-
-// eachClock runs f with a clock that is read on every call, and with counters
-// of a fast and a slow rate.
-func eachClock(t *testing.T, f func(t *testing.T, m *machine, clock Option)) {
-	t.Run("clock", func(t *testing.T) {
-		m := &machine{fakeClock: newFakeClock()}
-		f(t, m, WithClock(m))
-	})
-	eachCounter(t, f)
-}
-
-func eachCounter(t *testing.T, f func(t *testing.T, m *machine, clock Option)) {
-	for name, rate := range map[string]float64{"3GHz": 3, "24MHz": 0.024} {
-		t.Run(name, func(t *testing.T) {
-			m := &machine{newFakeClock(), rate, 1e12, 0}
-			f(t, m, func(c *config) {
-				WithClock(m)(c)
-				c.counter = func() uint64 { return m.count }
-			})
-		})
-	}
-}
-
-// run takes an ID every gap for a total time, and returns the range of wall
-// time less ID time, in ticks.
-func (m *machine) run(r *riser, gap, total time.Duration) (least, most int) {
-	r.t.Helper()
-	least, most = 1<<31-1, -1<<31
-	for ; total > 0; total -= gap {
-		m.advance(gap)
-		lag := int(m.wall.Truncate(time.Millisecond).Sub(r.next().Time) / time.Millisecond)
-		least, most = min(least, lag), max(most, lag)
-	}
-	return least, most
-}
-
-func (m *machine) wantExact(r *riser, gap, total time.Duration) {
-	r.t.Helper()
-	if least, most := m.run(r, gap, total); least != 0 || most != 0 {
-		r.t.Fatalf("with calls %s apart, ID time lags by %d to %d ticks", gap, least, most)
-	}
-}
 
 func TestSteadyClockIsExact(t *testing.T) {
 	eachClock(t, func(t *testing.T, m *machine, clock Option) {
@@ -87,164 +31,149 @@ func TestRealClockIsWithinATick(t *testing.T) {
 			}
 			before, id, after := time.Now(), must(g.Next()), time.Now()
 			ms := wide.Decompose(id).Time.UnixMilli()
-			if ms > after.UnixMilli()+1 || g.coarse == nil && ms < before.UnixMilli()-1 {
+			if ms > after.UnixMilli()+1 || !g.coarse && ms < before.UnixMilli()-1 {
 				t.Fatalf("an ID taken from %s to %s has time %d", before, after, ms)
 			}
 		}
 	})
 }
 
-func TestCounterSparesTheClock(t *testing.T) {
-	eachCounter(t, func(t *testing.T, m *machine, clock Option) {
-		r := &riser{t: t, g: build(t, wide, 0, clock)}
-		m.wantExact(r, 13*time.Microsecond, 200*time.Millisecond)
-		m.reads = 0
-		m.wantExact(r, 13*time.Microsecond, time.Second)
-		if m.reads < 10 || m.reads > 20 {
-			t.Errorf("the wall clock was read %d times in a second, want once in 50 to 100 ms", m.reads)
+func TestTicksOfEveryLength(t *testing.T) {
+	for _, spec := range []string{"time=55,tick=1us", "time=50,tick=70us", "time=35,tick=1s", "time=20,tick=24h"} {
+		for _, epoch := range []string{"2023-01-01T00:00:00.000007Z", "1500-01-01T00:00:00Z"} {
+			l := mustLayout(spec + ",seq=8,epoch=" + epoch)
+			eachCounter(t, func(t *testing.T, m *machine, _ Option) {
+				g := build(t, l, 0)
+				for range 300 {
+					m.advance(l.Tick()/37 + 1013)
+					if lag := m.now().Sub(l.Decompose(must(g.TryNext())).Time); lag < 0 || lag >= l.Tick() {
+						t.Fatalf("%s: an ID lags by %s", l, lag)
+					}
+				}
+			})
 		}
-	})
-}
-
-func TestBackwardStep(t *testing.T) {
-	for _, step := range []time.Duration{time.Millisecond, time.Second, 8 * time.Hour, 50 * 365 * 24 * time.Hour} {
-		eachClock(t, func(t *testing.T, m *machine, clock Option) {
-			r := &riser{t: t, g: build(t, narrow, 0, clock)}
-			const gap = 70 * time.Microsecond // 89% of capacity: any stall fails TryNext
-			m.wantExact(r, gap, 100*time.Millisecond)
-			m.step(-step)
-			m.run(r, gap, 100*time.Millisecond)
-			before := r.g.Stats()
-			m.run(r, gap, time.Second)
-			after := r.g.Stats()
-			if want := max(before.Lead-99*time.Millisecond, 0); after.Lead > want || after.StepsBack != 1 || after.StepsForward != 0 {
-				t.Fatalf("after a step of %s, a second took %+v to %+v", step, before, after)
-			}
-			if step > time.Second && before.Lead < step-time.Second {
-				t.Fatalf("Lead = %s after a step of %s", before.Lead, step)
-			}
-			m.advance(step) // idle time counts in full
-			m.wantExact(r, gap, 100*time.Millisecond)
-		})
 	}
 }
 
-func TestForwardStep(t *testing.T) {
-	for _, step := range []time.Duration{3 * time.Millisecond, 8 * time.Hour} {
-		eachClock(t, func(t *testing.T, m *machine, clock Option) {
-			r := &riser{t: t, g: build(t, wide, 0, clock)}
-			m.wantExact(r, 50*time.Microsecond, 100*time.Millisecond)
-			m.step(step) // as a resume does: no other clock moves
-			m.run(r, 50*time.Microsecond, 99*time.Millisecond)
-			m.wantExact(r, 50*time.Microsecond, 100*time.Millisecond)
-			if s := r.g.Stats(); s.StepsForward != 1 || s.StepsBack != 0 {
-				t.Errorf("Stats = %+v", s)
+func TestCallersSeldomReadTheClock(t *testing.T) {
+	for _, gap := range []time.Duration{13001, 1_000_013, 100_001_013} {
+		eachCounter(t, func(t *testing.T, m *machine, _ Option) {
+			r := &riser{t: t, g: build(t, wide, 0)}
+			m.wantExact(r, gap, 200*time.Millisecond)
+			const calls = 5000
+			before := m.callersReads()
+			m.wantExact(r, gap, calls*gap)
+			if reads := m.callersReads() - before; reads > calls/200 {
+				t.Errorf("%d of %d calls, %s apart, read the wall clock", reads, calls, gap)
 			}
 		})
 	}
 }
 
-func TestUnusedTimeLeavesNoLead(t *testing.T) {
-	m := &machine{fakeClock: newFakeClock()}
-	r := &riser{t: t, g: build(t, wide, 0, WithClock(m), WithCeiling(noon.Add(time.Minute)))}
-	r.next()
-	m.step(time.Hour)
-	wantError(t, errOf(r.g.Next()), ErrCeiling)
-	m.step(-time.Hour)
-	m.wantExact(r, 2*time.Millisecond, time.Second)
-}
-
-func TestStrictClock(t *testing.T) {
-	clock := newFakeClock()
-	g := build(t, wide, 0, WithClock(clock), WithStrictClock())
-	first := must(g.Next())
-
-	clock.step(-time.Second)
-	for _, want := range []time.Duration{time.Second, 5*time.Millisecond + 1} {
-		var refused *ClockError
-		if _, err := g.Next(); !errors.As(err, &refused) || refused.Step != want || !errors.Is(err, ErrClockBackwards) {
-			t.Fatalf("error is %v, want a step of %s", err, want)
-		}
-		clock.advance(max(want-5*time.Millisecond-1, 1))
-	}
-
-	var refused *ClockError
-	if _, err := g.TryNext(); !errors.As(err, &refused) || refused.Step != 5*time.Millisecond {
-		t.Fatalf("TryNext's error is %v, want a step of 5ms", err)
-	}
-	got := make(chan ID, 1)
-	go func() { got <- must(g.Next()) }()
-	if clock.awaitReads(3); len(got) > 0 {
-		t.Fatal("Next did not wait for the clock")
-	}
-	clock.advance(5 * time.Millisecond)
-	if id := <-got; id != first+1 {
-		t.Errorf("got %d after %d", id, first)
-	}
-}
-
-func TestStrictClockBehindACounter(t *testing.T) {
-	eachCounter(t, func(t *testing.T, m *machine, clock Option) {
-		g := build(t, wide, 0, clock, WithStrictClock())
-		m.wantExact(&riser{t: t, g: g}, 50*time.Microsecond, 100*time.Millisecond)
-		m.step(-time.Second)
-		failures := 0
-		for range 2000 { // 100 ms to notice, then 100 ms of nothing but errors
-			m.advance(100 * time.Microsecond)
-			if _, err := g.Next(); errors.Is(err, ErrClockBackwards) {
-				failures++
-			} else if failures > 0 {
-				t.Fatalf("Next gave %v while the clock was behind", err)
-			}
-		}
-		if failures < 1000 {
-			t.Errorf("only %d calls failed", failures)
-		}
+func TestLateWriterCostsOnlySpeed(t *testing.T) {
+	eachCounter(t, func(t *testing.T, m *machine, _ Option) {
+		r := &riser{t: t, g: build(t, wide, 0)}
+		m.wantExact(r, 50*time.Microsecond, 100*time.Millisecond)
+		m.starved = true
+		m.Step(time.Hour)
+		m.run(r, 50*time.Microsecond, 99*time.Millisecond)
+		m.wantExact(r, 50*time.Microsecond, time.Second)
 	})
 }
 
-// A caller that loses a race holds an old reading. That is not a step.
-func TestRacesAreNotSteps(t *testing.T) {
-	clock := newFakeClock()
-	clock.auto = 300 * time.Microsecond
-	g := build(t, wide, 0, WithClock(clock), WithStrictClock())
-	hammer(t, g, 16, 400000, true)
-	if s := g.Stats(); s.StepsBack+s.StepsForward != 0 {
-		t.Errorf("Stats = %+v", s)
+// startedAtImport is set before any test runs.
+var startedAtImport bool
+
+func init() {
+	startedAtImport = system.writer.timer.Stop() || system.exact.level.Load() != lapsed || system.anchor.version.Load() != 1
+}
+
+func TestWriterRunsOnlyWhileIDsAreTaken(t *testing.T) {
+	if startedAtImport {
+		t.Error("importing the package started the writer")
+	}
+	m := newMachine(t, 3)
+	exact, coarse := &riser{t: t, g: build(t, wide, 0)}, &riser{t: t, g: build(t, wide, 1, WithCoarseClock())}
+	runsIn := func(d time.Duration) int {
+		before := m.runs
+		for range d / time.Millisecond {
+			m.advance(time.Millisecond)
+			exact.g.Stats() // as a metrics scraper would
+		}
+		return m.runs - before
+	}
+	if n := runsIn(time.Second); n != 0 {
+		t.Fatalf("the writer ran %d times before the first ID", n)
+	}
+	for range 2 {
+		m.run(coarse, 100*time.Microsecond, time.Second)
+		runsIn(101 * time.Millisecond)
+		if n := runsIn(time.Second); n != 25 {
+			t.Errorf("after the last coarse ID, the writer ran %d times in a second", n)
+		}
+		m.wantExact(exact, 100*time.Millisecond, time.Minute)
+		runsIn(21 * time.Second)
+		if n := runsIn(time.Minute); n != 0 {
+			t.Errorf("long after the last ID, the writer ran %d times", n)
+		}
+		m.setRate(0) // nothing is watching it now
+		m.wantExact(exact, time.Hour, time.Hour)
+		m.setRate(3)
+	}
+}
+
+func TestRealTimerStopsAndRestarts(t *testing.T) {
+	g := build(t, wide, 0)
+	for range 2 {
+		eventually(t, "the writer starts", func() bool { return must(g.Next()) > 0 && system.anchor.span.Load() != 0 })
+		eventually(t, "the writer stops", func() bool {
+			system.writer.mu.Lock()
+			defer system.writer.mu.Unlock()
+			system.exact.lowered -= exactIdle
+			return system.exact.level.Load() == lapsed && system.anchor.span.Load() == 0
+		})
+		if system.writer.timer.Stop() {
+			t.Fatal("the timer was still set")
+		}
 	}
 }
 
 func TestFaultyCounter(t *testing.T) {
 	const gap = 20 * time.Microsecond
-	jump := func(d time.Duration) func(*machine) {
-		return func(m *machine) { m.count += uint64(int64(float64(d) * m.perNano)) }
-	}
 	for _, c := range []struct {
 		name       string
 		fault      func(*machine)
 		ahead, lag int // the most by which ID time may be off meanwhile, in ticks
 	}{
-		{"jumps far ahead", jump(time.Hour), 0, 0},
-		{"jumps far back", jump(-time.Second), 0, 0},
+		{"jumps far ahead", func(m *machine) { m.jump(time.Hour) }, 0, 0},
+		{"jumps far back", func(m *machine) { m.jump(-time.Second) }, 0, 0},
 		{"resets", func(m *machine) { m.count = 1 }, 0, 0},
-		{"jumps a little ahead", jump(10 * time.Millisecond), 10, 0},
-		{"jumps a little back", jump(-10 * time.Millisecond), 0, 10},
-		{"doubles its rate", func(m *machine) { m.perNano *= 2 }, 32, 0},
-		{"halves its rate", func(m *machine) { m.perNano /= 2 }, 0, 64},
-		{"stops", func(m *machine) { m.perNano = 0 }, 0, 82}, // until a tick's 4,096 IDs are gone
+		{"jumps a little ahead", func(m *machine) { m.jump(30 * time.Millisecond) }, 30, 0},
+		{"jumps nearly a span ahead", func(m *machine) { m.jump(70 * time.Millisecond) }, 70, 0},
+		{"jumps a little back", func(m *machine) { m.jump(-10 * time.Millisecond) }, 0, 10},
+		{"doubles its rate", func(m *machine) { m.setRate(m.rate * 2) }, 41, 0},
+		{"halves its rate", func(m *machine) { m.setRate(m.rate / 2) }, 0, 21},
+		{"stops", func(m *machine) { m.setRate(0) }, 0, 41},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			for _, warm := range []time.Duration{100 * time.Microsecond, 400 * time.Microsecond, 3 * time.Millisecond, 170 * time.Millisecond} {
-				eachCounter(t, func(t *testing.T, m *machine, clock Option) {
-					r := &riser{t: t, g: build(t, Snowflake, 0, clock)}
-					m.wantExact(r, gap, warm)
+			for _, warm := range []time.Duration{100, 1500, 3000, 131_000, 170_000} {
+				eachCounter(t, func(t *testing.T, m *machine, _ Option) {
+					r := &riser{t: t, g: build(t, Snowflake, 0, WithStrictClock())}
+					m.wantExact(r, gap, warm*time.Microsecond)
+					rate := m.rate
 					c.fault(m)
-					if least, most := m.run(r, gap, 400*time.Millisecond); least < -c.ahead || most > c.lag {
-						t.Errorf("after %s: ID time lagged by %d to %d ticks", warm, least, most)
+					if least, most := m.run(r, gap, 100*time.Millisecond); least < -c.ahead || most > c.lag {
+						t.Errorf("after %d µs: ID time lagged by %d to %d ticks", warm, least, most)
 					}
 					m.wantExact(r, gap, 100*time.Millisecond)
-					if s := r.g.Stats(); s.StepsBack+s.StepsForward != 0 {
-						t.Errorf("the counter's fault was taken for a step: %+v", s)
+					if p := ActivePaths(); warm > 100 && (p.Counter || !strings.Contains(p.Reason, "strayed")) {
+						t.Errorf("after %d µs and the fault: %+v", warm, p)
+					}
+
+					m.setRate(rate)
+					m.wantExact(r, 10*gap, 1200*time.Millisecond)
+					if p, s := ActivePaths(), r.g.Stats(); !p.Counter || !system.anchor.onCounter.Load() || s.StepsBack+s.StepsForward != 0 {
+						t.Errorf("once it is sound: %+v, %+v", p, s)
 					}
 				})
 			}
@@ -252,183 +181,197 @@ func TestFaultyCounter(t *testing.T) {
 	}
 }
 
+// The writer and the callers each change core as they please.
 func TestCountersThatDifferBetweenCores(t *testing.T) {
-	eachCounter(t, func(t *testing.T, m *machine, clock Option) {
-		r := &riser{t: t, g: build(t, wide, 0, clock)}
-		skew := uint64(float64(time.Second) * m.perNano)
-		for i := range 200 {
-			m.wantExact(r, 20*time.Microsecond, time.Duration(1+i%7)*time.Millisecond)
-			m.count, skew = m.count+skew, -skew
-		}
-	})
-}
-
-func TestStoppedCounterMeetsACheckpoint(t *testing.T) {
-	eachCounter(t, func(t *testing.T, m *machine, clock Option) {
-		r := &riser{t: t, g: build(t, wide, 0, clock)}
-		m.wantExact(r, 13*time.Microsecond, 100*time.Millisecond)
-		m.perNano = 0
-		m.run(r, time.Microsecond, time.Microsecond<<checkBits)
-		m.wantExact(r, 13*time.Microsecond, 100*time.Millisecond)
-	})
-}
-
-func TestFillMeetsACheckpoint(t *testing.T) {
-	eachCounter(t, func(t *testing.T, m *machine, clock Option) {
-		g, batch := build(t, wide, 0, clock), make([]ID, 1<<checkBits)
-		m.wantExact(&riser{t: t, g: g}, 13*time.Microsecond, 100*time.Millisecond)
-		m.perNano = 0
-		m.advance(time.Second)
-		if must(g.Fill(batch)); wide.Decompose(batch[0]).Time != m.wall.Truncate(time.Millisecond) {
-			t.Errorf("at %s, the batch has time %s", m.wall, wide.Decompose(batch[0]).Time)
-		}
-	})
-}
-
-func TestStoppedCounterAtLowTraffic(t *testing.T) {
-	const gap = 1300 * time.Microsecond
-	for _, opts := range [][]Option{nil, {WithSpread()}} {
-		// How long the counter outlasts the last call, and when the next comes.
-		for _, c := range []struct{ ran, next time.Duration }{{0, time.Second}, {0, gap}, {gap, time.Second}} {
-			eachCounter(t, func(t *testing.T, m *machine, clock Option) {
-				r := &riser{t: t, g: build(t, wide, 0, append(opts, clock)...)}
-				m.wantExact(r, gap, 100*time.Millisecond)
-				m.advance(c.ran)
-				m.perNano = 0
-				m.run(r, c.next, c.next) // this one ID may show when the counter stopped
-				m.wantExact(r, time.Second, time.Minute)
+	for _, skew := range []time.Duration{3 * time.Millisecond, 50 * time.Millisecond, time.Second} {
+		for _, warm := range []time.Duration{time.Millisecond, 200 * time.Millisecond} {
+			eachCounter(t, func(t *testing.T, m *machine, _ Option) {
+				r := &riser{t: t, g: build(t, wide, 0)}
+				m.wantExact(r, 20*time.Microsecond, warm)
+				for since, by := time.Duration(0), skew; since < 3*time.Second; by = -by {
+					m.jump(by)
+					stay := (7 + since/time.Millisecond%30) * time.Millisecond
+					if least, most := m.run(r, 100*time.Microsecond, stay); since > 100*time.Millisecond && (least != 0 || most != 0) {
+						t.Fatalf("%s after cores began to differ by %s, ID time lags by %d to %d ticks", since, skew, least, most)
+					}
+					since += stay
+				}
 			})
 		}
 	}
 }
 
-func TestChooseCounter(t *testing.T) {
-	good := cpuFeatures{invariant: true, counterName: "RDTSC", clocksource: "tsc"}
-	variable := good
-	variable.invariant = false
+// On Windows both clocks can move 64 times a second.
+func TestClocksThatMoveInSteps(t *testing.T) {
+	const grain = 15625 * time.Microsecond
 	for _, c := range []struct {
-		cpu    cpuFeatures
-		source string
-		want   bool
-	}{{good, "tsc", true}, {good, "kvm-clock", false}, {good, "", false}, {variable, "tsc", false}, {cpuFeatures{}, "", false}} {
-		if got, reason := chooseCounter(c.cpu, c.source); got != c.want {
-			t.Errorf("%+v on %q: %v, because %s", c.cpu, c.source, got, reason)
+		rate        float64
+		least, most int // ticks used in a second
+	}{{0, 64, 65}, {3, 550, 1000}} {
+		m := newMachine(t, c.rate)
+		m.grain, system.writer.check.resolution = grain, grain
+		g, last := build(t, narrow, 0), ID(0)
+		for second := range 15 {
+			issued := 0
+			for range 4000 {
+				m.advance(250 * time.Microsecond)
+				n, err := drain(func() (ID, error) {
+					id, err := g.TryNext()
+					if off := m.now().Sub(narrow.Decompose(id).Time); err == nil && (id <= last || off.Abs() > grain+2*time.Millisecond) {
+						t.Fatalf("%d follows %d, and is %s off", id, last, off)
+					}
+					last = max(last, id)
+					return id, err
+				})
+				wantError(t, err, ErrTickFull)
+				issued += n
+			}
+			if second >= 10 && (issued < 16*c.least || issued > 16*c.most) {
+				t.Errorf("with a counter of rate %v, %d ticks were used in a second", c.rate, issued/16)
+			}
+		}
+		if s := g.Stats(); s.StepsBack+s.StepsForward != 0 {
+			t.Errorf("Stats = %+v", s)
 		}
 	}
 }
 
+func TestWhyNoCounter(t *testing.T) {
+	good := cpuFeatures{invariant: true, counterName: "RDTSC"}
+	for _, c := range []struct {
+		cpu      cpuFeatures
+		rejected bool
+		want     string
+	}{{good, true, "kernel"}, {cpuFeatures{counterName: "RDTSC"}, false, "invariant"}, {cpuFeatures{}, false, "no assembly"}} {
+		if got := whyNoCounter(c.cpu, c.rejected); !strings.Contains(got, c.want) {
+			t.Errorf("%+v: the reason is %q", c, got)
+		}
+	}
+	if got := whyNoCounter(good, false); got != "" {
+		t.Errorf("a good counter is refused: %s", got)
+	}
+}
+
+// Every anchor here gives the same time at one count, and any mix of two another.
 func TestAnchorsAreNeverTorn(t *testing.T) {
-	var s anchors
-	var wg sync.WaitGroup
-	for range 4 {
-		wg.Go(func() {
-			for range 50000 {
-				a, version := s.load()
-				if n := int64(version / 2); a != uniformAnchor(n) {
-					t.Errorf("version %d is %+v", version, a)
-					return
-				}
-				next := uniformAnchor(int64(version/2 + 1))
-				s.publish(&next, version)
-			}
-		})
-	}
-	wg.Wait()
-}
-
-// Anchor n puts count n<<20 in the middle of tick n, so a mix of two is wrong.
-func TestEstimatesAreNeverTorn(t *testing.T) {
-	line := timeline{tickNanos: 1 << 20}
-	var wg sync.WaitGroup
-	const anchors = 400000
-	wg.Go(func() {
-		for n := range uint64(anchors) {
-			line.anchors.publish(&anchor{
-				reading: reading{count: n << 20}, id: instant{int64(n), 1 << 19},
-				calibration: calibration{rate: 1 << 32, inverse: 1 << 32, span: 1 << 50},
-			}, 2*n)
+	var a anchor
+	var n uint64
+	const count = 1 << 30
+	race(t, func(who int) bool {
+		if who == 0 {
+			n = (n + 1) % 1000
+			a.publish(sample{wall: noon.Add(-time.Duration(n * (1 + n%2)))}, measure{count: count - n, rate: float64(1 + n%2)}, anchorEvery)
+			return false
 		}
-	})
-	for line.anchors.version.Load() < 2*anchors {
-		if tick, left := line.estimate(anchors << 20); left > 0 && tick != anchors {
-			t.Errorf("estimated tick %d, want %d", tick, anchors)
-			break
+		wall := a.at(count)
+		if wall != 0 && wall != noon.UnixNano() {
+			t.Errorf("an estimate is %d ns off", wall-noon.UnixNano())
 		}
-	}
-	wg.Wait()
-}
-
-func uniformAnchor(n int64) anchor {
-	u := uint64(n)
-	return anchor{reading{instant{n, n}, n, n, u}, calibration{u, u, u, n}, instant{n, n}, n, n}
-}
-
-func TestPausedPublisherBlocksNobody(t *testing.T) {
-	eachClock(t, func(t *testing.T, m *machine, clock Option) {
-		r := &riser{t: t, g: build(t, wide, 0, clock)}
-		m.wantExact(r, 50*time.Microsecond, 10*time.Millisecond)
-		r.g.time.anchors.version.Add(1)
-		m.wantExact(r, 50*time.Microsecond, 200*time.Millisecond)
+		return wall == 0 && a.span.Load() != 0
 	})
 }
 
-func eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("timed out waiting until " + what)
-		}
-	}
-}
-
-func TestCoarseClockStopsWhenIdle(t *testing.T) {
-	goroutines := runtime.NumGoroutine()
-	g := build(t, wide, 0, WithCoarseClock())
-	for range 2 {
-		before := time.Now().Truncate(time.Millisecond)
-		if at := wide.Decompose(must(g.Next())).Time; at.Before(before.Add(-time.Millisecond)) {
-			t.Fatalf("the first ID after a pause has time %s, at %s", at, before)
-		}
-		eventually(t, "the timer stops", func() bool {
-			return !g.coarse.running.Load() && !g.fresh.Load() && runtime.NumGoroutine() <= goroutines
-		})
-	}
-}
-
-// In a bubble the timer is never late, so the lag is the design's own.
 func TestCoarseLag(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		l := mustLayout("time=41,seq=21,epoch=0")
-		g := build(t, l, 0, WithCoarseClock(), withCounter(monotonicCounter, false))
-		for range 3000 {
-			time.Sleep(70 * time.Microsecond)
-			if lag := time.Since(l.Decompose(must(g.Next())).Time); lag < 0 || lag > 2*time.Millisecond+time.Microsecond {
-				t.Fatalf("an ID lags by %s", lag)
+	eachCounter(t, func(t *testing.T, m *machine, _ Option) {
+		r := &riser{t: t, g: build(t, wide, 0, WithCoarseClock())}
+		for _, gap := range []time.Duration{7 * time.Microsecond, 70 * time.Microsecond, 3 * time.Millisecond, 130 * time.Millisecond, time.Minute} {
+			if least, most := m.run(r, gap, 200*gap); least < 0 || most > 1 {
+				t.Errorf("with calls %s apart, ID time lags by %d to %d ticks", gap, least, most)
 			}
+		}
+		m.run(r, 10*time.Microsecond, 100*time.Millisecond)
+		before := m.counts.Load()
+		m.run(r, 10*time.Microsecond, 100*time.Millisecond)
+		if counts := m.counts.Load() - before; counts > 1000 {
+			t.Errorf("10,000 calls read a counter %d times", counts)
 		}
 	})
 }
 
-func TestStarvedRefresherStallsNobody(t *testing.T) {
-	g := build(t, narrow, 0, WithCoarseClock())
-	g.coarse.running.Store(true) // so the timer is never armed
-	first := must(g.Next())
-	time.Sleep(3 * time.Millisecond)
-	if id := must(g.Next()); id != first+1 {
-		t.Errorf("got %d after %d: the cached tick was not used", id, first)
+func TestStarvedWriterStallsNoCoarseCaller(t *testing.T) {
+	m := newMachine(t, 3)
+	r := &riser{t: t, g: build(t, narrow, 0, WithCoarseClock())}
+	m.run(r, 130*time.Microsecond, 100*time.Millisecond)
+	m.starved = true
+	first := r.next()
+	m.advance(3 * time.Millisecond)
+	if second := r.next(); second.Time != first.Time {
+		t.Errorf("%+v came after %+v: the cached tick was not used", second, first)
 	}
-	hammer(t, g, 4, 400, true)
+	m.run(r, 130*time.Microsecond, time.Second)
 }
 
-// A counter that moves between two readings needs no clock to vouch for it.
-func TestSecondCallOfAQuietTickReadsNoClock(t *testing.T) {
-	m := &machine{newFakeClock(), 3, 1e12, 0}
-	r := &riser{t: t, g: build(t, wide, 0, WithClock(m), withCounter(func() uint64 { m.count++; return m.count }, false))}
-	m.wantExact(r, time.Millisecond+7, 200*time.Millisecond)
-	m.advance(1500 * time.Microsecond)
-	first := r.next()
-	m.auto = time.Hour // any look at the clock now moves it
-	if second := r.next(); second.Time != first.Time || second.Sequence != 1 {
-		t.Errorf("%+v came after %+v", second, first)
+func TestPausedCallerRevivesNoTick(t *testing.T) {
+	for _, opt := range []Option{noOption, WithCoarseClock()} {
+		m := newMachine(t, 3)
+		r := &riser{t: t, g: build(t, wide, 0, opt)}
+		m.run(r, 130*time.Microsecond, 100*time.Millisecond)
+		last := r.g.positionOf(r.g.word.Load())
+		var now reading
+		if !r.g.estimate(&now) {
+			t.Fatal("there is no estimate")
+		}
+		m.advance(time.Second)
+		must(r.g.advance(&last, &now, r.g.request(1)))
+		m.wantExact(r, time.Microsecond, time.Microsecond)
 	}
+}
+
+// In a bubble the year is 2000, and timers and channels are its own.
+func TestBubbleDoesNoHarm(t *testing.T) {
+	wantRealTime := func(t *testing.T, what string, at, since time.Time) {
+		t.Helper()
+		if at.Before(since.Add(-time.Millisecond)) || at.After(since.Add(time.Minute)) {
+			t.Errorf("%s has time %s, soon after %s", what, at, since)
+		}
+	}
+	eachPath(t, func(t *testing.T, path Option) {
+		l := privateLayout("time=41,worker=4,seq=4")
+		outer, start := must(New(l, 0, path)), time.Now()
+		var inner *Generator
+		synctest.Test(t, func(t *testing.T) {
+			inner = must(New(l, 1, path))
+			for _, sleep := range []time.Duration{0, 30 * 365 * 24 * time.Hour} {
+				time.Sleep(sleep)
+				wantRealTime(t, "a ULID in the bubble", NewULID().Time(), start)
+				wantRealTime(t, "a random ULID in the bubble", NewRandomULID().Time(), start)
+				for _, g := range []*Generator{outer, inner} {
+					wantRealTime(t, "an ID in the bubble", l.Decompose(hammer(t, g, 4, 100, true)[99]).Time, start)
+				}
+			}
+		})
+
+		for _, g := range []*Generator{outer, inner} {
+			hammer(t, g, 4, 100, true)
+			eventually(t, "IDs have the time", func() bool {
+				time.Sleep(30 * time.Millisecond) // few enough calls not to fill a tick
+				since := time.Now()
+				return system.anchor.span.Load() != 0 && !l.Decompose(must(g.Next())).Time.Before(since.Add(-2*time.Millisecond))
+			})
+			if s := g.Stats(); s.StepsBack+s.StepsForward != 0 || s.Lead > time.Millisecond {
+				t.Errorf("after the bubble, Stats = %+v", s)
+			}
+		}
+		wantRealTime(t, "a ULID after the bubble", NewULID().Time(), start)
+	})
+}
+
+// Waiters on a clock that only the bubble's time moves must let it move.
+func TestWaitersInABubble(t *testing.T) {
+	clock := newFakeClock()
+	g := build(t, narrow, 0, WithClock(clock))
+	synctest.Test(t, func(t *testing.T) {
+		must(g.Fill(make([]ID, 16)))
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		var wg sync.WaitGroup
+		for range 3 {
+			wg.Go(func() {
+				if _, err := g.NextContext(ctx); !errors.Is(err, context.DeadlineExceeded) {
+					t.Errorf("error is %v", err)
+				}
+			})
+		}
+		wg.Wait()
+	})
 }

@@ -10,8 +10,10 @@
 //
 // [NewKairos], [NewULID], [NewUUIDv7] and [NewUUIDv4] need no set-up, and are
 // unique between processes by chance. The first three rise strictly within a
-// process. Their random bits come from the runtime's ChaCha8, which the clones
-// of a VM snapshot share; see [WithCryptoRand].
+// process. [NewRandomKairos], [NewRandomULID] and [NewRandomUUIDv7] give that up
+// within a millisecond, and scale with cores. Random bits come from the runtime's
+// ChaCha8, mixed with the CPU's counter so that clones of a process nearly always
+// part; [WithCryptoRand] is the full answer.
 //
 // [ID], [Kairos], [ULID] and [UUID] have the same methods for text, binary,
 // JSON, SQL and logs, and one strict parser each.
@@ -25,7 +27,7 @@
 //
 // # Assembly
 //
-// On amd64 and arm64 the CPU's counter stands in for the monotonic clock where
-// the Linux kernel trusts it too. The purego or noasm build tag selects the
+// On amd64 and arm64 the CPU's counter stands in for the clock, for as long as a
+// background timer finds it sound. The purego or noasm build tag selects the
 // portable code, as does -race. [ActivePaths] reports the choice.
 package atomicgen

@@ -68,6 +68,24 @@ func (e *ClockError) Error() string {
 // Unwrap returns [ErrClockBackwards].
 func (e *ClockError) Unwrap() error { return ErrClockBackwards }
 
+// A generator outside its layout's life fails on every call. These two errors
+// point at its layout, so that failing allocates nothing.
+type (
+	earlyError   Layout
+	expiredError Layout
+)
+
+func (e *earlyError) Error() string {
+	return "atomicgen: the clock is before the epoch, " + stamp(Layout(*e).Epoch())
+}
+
+func (e *expiredError) Error() string {
+	return "atomicgen: the clock is at or past expiry, " + stamp(Layout(*e).Expiry())
+}
+
+func (*earlyError) Unwrap() error   { return ErrBeforeEpoch }
+func (*expiredError) Unwrap() error { return ErrExpired }
+
 // A ParseError describes input that is not an ID.
 type ParseError struct {
 	// Type is "ID", "Kairos", "ULID" or "UUID".

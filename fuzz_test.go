@@ -2,46 +2,192 @@ package atomicgen
 
 import (
 	"errors"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
 
-// FuzzGenerator drives random calls and clock moves, and checks each result
-// against a model that knows only the last ID, the ceiling and the wall clock.
+// fuzzed has short ticks, since a caller that waits for one really sleeps.
+var fuzzed = mustLayout("time=45,worker=4,seq=4,tick=100us,epoch=2023-01-01T00:00:00Z")
+
+// fuzzOptions turns the low bits of a byte into options.
+func fuzzOptions(flags byte) []Option {
+	opts := []Option{WithCeiling(noon.Add(time.Minute))}
+	for bit, opt := range []Option{WithBorrow(3 * fuzzed.Tick()), WithStrictClock(), WithSpread(), WithCoarseClock()} {
+		if flags>>bit&1 != 0 {
+			opts = append(opts, opt)
+		}
+	}
+	return opts
+}
+
+// fuzzDuration turns a byte into anything from a microsecond to nine hours.
+func fuzzDuration(b byte) time.Duration { return time.Microsecond<<(b%36) + time.Duration(b) }
+
+// FuzzGenerator runs three callers at once, while the input moves the clock and
+// the counter and decides when the writer runs. Its first byte picks the
+// options, and whether the counter is the CPU's, which runs the assembly.
 func FuzzGenerator(f *testing.F) {
+	for flags := range byte(32) {
+		f.Add([]byte{flags, 0, 9, 4, 7, 1, 9, 2, 40, 7, 3, 0, 30, 5, 20, 2, 17, 8, 12, 0, 5, 6, 21, 9, 30, 1, 3, 4, 8, 3, 0, 0, 1})
+	}
+	f.Fuzz(func(t *testing.T, script []byte) {
+		if len(script) == 0 || len(script) > 200 {
+			return
+		}
+		m := newMachine(t, 3)
+		native := assembly && script[0]&16 != 0
+		if native {
+			system.counter, system.native = readCounter, true
+		}
+		g := build(t, fuzzed, 5, fuzzOptions(script[0])...)
+		c := &callers{t: t, g: g}
+		c.highest.Store(-1)
+
+		var calls [3]chan [2]byte
+		var running sync.WaitGroup
+		for i := range calls {
+			calls[i] = make(chan [2]byte, len(script))
+			running.Go(func() {
+				for call := range calls[i] {
+					c.call(call[0], call[1])
+					c.pending.Add(-1)
+				}
+			})
+		}
+
+		ceiling := noon.Add(time.Minute)
+		for i := 1; i+1 < len(script); i += 2 {
+			op, arg := script[i]%10, script[i+1]
+			switch d := fuzzDuration(arg); op {
+			case 0, 1, 2, 3:
+				for _, caller := range calls[:1+arg%3] {
+					c.pending.Add(1)
+					caller <- [2]byte{op, arg}
+				}
+			case 4:
+				m.pass(d)
+			case 5:
+				m.Step(-d)
+			case 6:
+				m.Step(d)
+			case 7:
+				m.renew()
+			case 8:
+				m.jump(d - time.Millisecond)
+			case 9:
+				g.RaiseCeiling(m.now().Add(d))
+				ceiling = slices.MaxFunc([]time.Time{ceiling, m.now().Add(d)}, time.Time.Compare)
+			}
+			// The CPU's counter cannot be moved, so move what it is taken to mean.
+			if native && op >= 7 {
+				system.anchor.publish(system.sample(), measure{true, readCounter(), float64(1+arg) / 64, 0}, anchorEvery)
+			}
+			runtime.Gosched()
+		}
+		for _, caller := range calls {
+			close(caller)
+		}
+		for c.pending.Load() > 0 {
+			m.advance(10 * time.Millisecond)
+			runtime.Gosched()
+		}
+		running.Wait()
+		c.check(ceiling)
+	})
+}
+
+// callers record what concurrent calls on a generator got.
+type callers struct {
+	t       *testing.T
+	g       *Generator
+	pending atomic.Int64
+	highest atomic.Int64 // of the calls that have returned
+	closed  atomic.Bool  // a Close has returned
+
+	mu  sync.Mutex
+	ids []ID
+}
+
+func (c *callers) call(op, arg byte) {
+	if op == 3 {
+		if arg == 0 {
+			_ = c.g.Close()
+			c.closed.Store(true)
+		}
+		c.g.Stats()
+		return
+	}
+	before, wasClosed := ID(c.highest.Load()), c.closed.Load()
+	ids, n := make([]ID, 1+arg%40), 0
+	var err error
+	if op == 2 {
+		n, err = c.g.Fill(ids)
+	}
+	for next := []func() (ID, error){c.g.Next, c.g.TryNext}[op%2]; n < len(ids) && err == nil; {
+		ids[n], err = next()
+		if err == nil {
+			n++
+		}
+	}
+
+	expected := []error{nil, ErrClosed, ErrCeiling, ErrBeforeEpoch}
+	if op == 1 {
+		expected = append(expected, ErrTickFull)
+	}
+	if c.g.strict {
+		expected = append(expected, ErrClockBackwards)
+	}
+	if !slices.ContainsFunc(expected, func(e error) bool { return errors.Is(err, e) }) || wasClosed && (n > 0 || !errors.Is(err, ErrClosed)) {
+		c.t.Errorf("call %d got %d IDs and %v; closed: %v", op, n, err, wasClosed)
+	}
+	if ids = ids[:n]; n > 0 {
+		if ids[0] <= before || !slices.IsSorted(ids) {
+			c.t.Errorf("call %d got %d after %d", op, ids, before)
+		}
+		raise(&c.highest, int64(ids[n-1]))
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.ids = append(c.ids, ids...)
+}
+
+func (c *callers) check(ceiling time.Time) {
+	slices.Sort(c.ids)
+	for i, id := range c.ids {
+		if p := fuzzed.Decompose(id); p.Worker != 5 || p.Time.After(ceiling) || i > 0 && id == c.ids[i-1] {
+			c.t.Fatalf("%+v is repeated, or out of bounds", p)
+		}
+	}
+	last, ok := c.g.Last()
+	if issued := c.g.Stats().Issued; issued != uint64(len(c.ids)) || ok != (issued > 0) || ok && last != c.ids[issued-1] {
+		c.t.Fatalf("Issued = %d of %d, and Last = %d", issued, len(c.ids), last)
+	}
+}
+
+// FuzzOneCaller checks each result, its time included, against a model that
+// knows only the last ID, the ceiling and the wall clock.
+func FuzzOneCaller(f *testing.F) {
 	f.Add([]byte{0, 0, 0, 1, 40, 2, 10, 0, 0, 3, 20, 0, 0, 2, 12, 1, 9})
 	f.Add([]byte{1, 1, 200, 4, 30, 0, 0, 5, 31, 0, 0, 3, 31, 0, 0, 2, 20, 0, 0, 6, 0, 0, 0})
 	f.Add([]byte{2, 0, 0, 3, 13, 0, 0, 3, 12, 0, 0, 2, 15, 0, 0})
-	f.Add([]byte{12, 0, 0, 2, 9, 0, 0, 2, 9, 0, 0, 2, 9, 0, 0, 7, 3, 2, 9, 1, 99, 2, 20, 0, 0})
+	f.Add([]byte{20, 0, 0, 2, 10, 0, 0, 2, 11, 0, 0, 2, 12, 0, 0, 7, 3, 2, 9, 1, 99, 2, 20, 0, 0})
 	f.Fuzz(func(t *testing.T, script []byte) {
 		if len(script) == 0 {
 			return
 		}
-		m := newModel(t, script[0])
+		m := &model{machine: newMachine(t, 3), t: t, last: -1, estimates: script[0]&16 != 0}
+		opts := fuzzOptions(script[0] & 7)
+		if !m.estimates {
+			opts = append(opts, WithClock(m))
+		}
+		m.g = build(t, fuzzed, 5, opts...)
+		m.ceiling = m.tickIn(time.Minute)
 		for script = script[1:]; len(script) >= 2; script = script[2:] {
-			d := time.Microsecond<<(script[1]%36) + time.Duration(script[1])
-			switch script[0] % 8 {
-			case 0:
-				m.take(1)
-			case 1:
-				m.take(int64(script[1]) + 1)
-			case 2:
-				m.advance(d)
-			case 3:
-				m.step(-d)
-				m.stepped = true
-			case 4:
-				m.step(d)
-				m.stepped = m.stepped || m.counted
-			case 5:
-				m.g.RaiseCeiling(m.wall.Add(d))
-				m.ceiling = max(m.ceiling, narrow.instantOf(m.wall.Add(d)).tick)
-			case 6:
-				m.closed = m.closed || script[1] == 0 && m.g.Close() == nil
-			case 7:
-				m.count = uint64(d)
-				m.stepped = m.stepped || m.counted
-			}
+			m.do(script[0]%8, script[1])
 		}
 		if got := m.g.Stats().Issued; got != m.issued {
 			t.Fatalf("Issued = %d, want %d", got, m.issued)
@@ -51,49 +197,52 @@ func FuzzGenerator(f *testing.F) {
 
 type model struct {
 	*machine
-	t *testing.T
-	g *Generator
+	t         *testing.T
+	g         *Generator
+	estimates bool // g uses the process's clock
 
-	strict, spread, counted bool
-	borrow, ceiling         int64
-
+	ceiling int64
 	last    ID
 	issued  uint64
 	stepped bool // ID time may differ from wall time
 	closed  bool
 }
 
-func newModel(t *testing.T, flags byte) *model {
-	m := &model{
-		machine: &machine{newFakeClock(), 3, 1e12, 0}, t: t, last: -1,
-		borrow: int64(flags&1) * 3, strict: flags&2 != 0, spread: flags&4 != 0, counted: flags&8 != 0,
-		ceiling: narrow.instantOf(noon.Add(time.Minute)).tick,
+func (m *model) tickIn(d time.Duration) int64 { return fuzzed.tickAt(m.now().Add(d).UnixMicro()) }
+
+func (m *model) do(op, arg byte) {
+	switch d := fuzzDuration(arg); op {
+	case 0:
+		id, err := m.g.TryNext()
+		m.check(1, run{first: id, n: 1}, err)
+	case 1:
+		r, err := m.g.reserve(m.g.request(int64(arg) + 1)) // one round of Fill
+		m.check(int64(arg)+1, r, err)
+	case 2:
+		m.advance(d)
+	case 3:
+		m.Step(-d)
+		m.stepped = true
+	case 4:
+		m.Step(d)
+		m.stepped = m.stepped || m.estimates
+	case 5:
+		m.g.RaiseCeiling(m.now().Add(d))
+		m.ceiling = max(m.ceiling, m.tickIn(d))
+	case 6:
+		if arg == 0 {
+			m.closed = m.g.Close() == nil
+		}
+	case 7:
+		m.jump(d - time.Millisecond)
+		m.stepped = m.stepped || m.estimates
 	}
-	m.g = build(t, narrow, 5, WithClock(m), WithCeiling(noon.Add(time.Minute)),
-		WithBorrow(time.Duration(m.borrow)*time.Millisecond), func(c *config) {
-			if c.strict = m.strict; m.spread {
-				WithSpread()(c)
-			}
-			if m.counted {
-				c.counter = func() uint64 { return m.count }
-			}
-		})
-	return m
 }
 
-func (m *model) take(want int64) {
-	var first ID
-	var err error
-	n := int64(1)
-	if want == 1 {
-		first, err = m.g.TryNext()
-	} else {
-		first, n, err = m.g.take(noWait, want, m.g.count()) // one round of Fill
-	}
-	now, lastTick, full := narrow.instantOf(m.wall).tick, int64(m.last>>8), m.last&15 == 15
-
+func (m *model) check(want int64, r run, err error) {
+	now, lastTick, full := m.tickIn(0), int64(m.last>>8), m.last&15 == 15
 	var allowed bool
-	switch tick := int64(first >> 8); {
+	switch first, tick := r.first, int64(r.first>>8); {
 	case m.closed:
 		allowed = errors.Is(err, ErrClosed)
 	case errors.Is(err, ErrTickFull):
@@ -101,20 +250,20 @@ func (m *model) take(want int64) {
 	case errors.Is(err, ErrCeiling):
 		allowed = now > m.ceiling || m.stepped && lastTick == m.ceiling
 	case errors.Is(err, ErrClockBackwards):
-		allowed = m.strict && m.stepped && now <= lastTick
+		allowed = m.g.strict && m.stepped && now <= lastTick
 	case err != nil:
-		allowed = errors.Is(err, ErrBeforeEpoch) && now < 0 || errors.Is(err, ErrExpired) && now > narrow.maxTick()
+		allowed = errors.Is(err, ErrBeforeEpoch) && now < 0
 	default:
-		last := first + ID(n-1)
+		last := first + ID(r.n-1)
 		allowed = first > m.last && first>>4&15 == 5 && last>>4 == first>>4 && tick <= m.ceiling &&
-			n == min(want, int64(16-first&15)) &&
-			(first == m.last+1 || tick > lastTick && (m.spread || first&15 == 0)) &&
-			(m.stepped || tick == max(now, lastTick) || full && tick == lastTick+1 && tick <= now+m.borrow) &&
-			(m.counted || tick >= now)
-		m.last, m.issued = last, m.issued+uint64(n)
+			r.n == min(want, int64(16-first&15)) &&
+			(first == m.last+1 || tick > lastTick && (m.g.spread != 0 || first&15 == 0)) &&
+			(m.stepped || tick == max(now, lastTick) || full && tick == lastTick+1 && tick <= now+m.g.borrow) &&
+			(m.estimates || tick >= now)
+		m.last, m.issued = last, m.issued+uint64(r.n)
 	}
 	if !allowed {
-		m.t.Fatalf("at tick %d after tick %d: got %d IDs from %#x, %v", now, lastTick, n, first, err)
+		m.t.Fatalf("at tick %d after tick %d: got %+v, %v", now, lastTick, r, err)
 	}
 }
 

@@ -2,9 +2,12 @@ package atomicgen
 
 import (
 	"errors"
-	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/atomicgen/atomicgen/internal/fakeclock"
+	"github.com/atomicgen/atomicgen/internal/sysclock"
 )
 
 var (
@@ -38,70 +41,70 @@ func wantError(t *testing.T, err, want error) {
 func build(t testing.TB, l Layout, worker int, opts ...Option) *Generator {
 	t.Helper()
 	c := must(newConfig(l, opts))
-	g := newGenerator(l, worker, &c)
+	g := new(Generator)
+	g.init(worker, &c)
 	t.Cleanup(func() { _ = g.Close() })
 	return g
 }
 
-func withCounter(counter func() uint64, native bool) Option {
-	return func(c *config) { c.counter, c.native = counter, native }
-}
-
-// eachPath runs f on every source of time that the build has. It forces the
-// CPU's counter even where the kernel would not trust it, as under emulation.
-func eachPath(t *testing.T, f func(t *testing.T, path Option)) {
-	t.Run("monotonic", func(t *testing.T) { f(t, withCounter(monotonicCounter, false)) })
-	t.Run("coarse", func(t *testing.T) { f(t, WithCoarseClock()) })
-	if assembly {
-		t.Run("counter", func(t *testing.T) { f(t, withCounter(readCounter, true)) })
+func eventually(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("timed out waiting until " + what)
+		}
 	}
 }
 
-// fakeClock moves only when told to, or by auto at each monotonic reading.
-type fakeClock struct {
-	mu    sync.Mutex
-	wall  time.Time
-	mono  time.Duration
-	auto  time.Duration
-	reads int
+// noOption stands in where a test's table needs an Option.
+func noOption(*config) {}
+
+// eachPath runs f on every source of time that the build has. It forces the
+// CPU's counter even where the process would not use it, as under emulation.
+func eachPath(t *testing.T, f func(t *testing.T, path Option)) {
+	t.Run("monotonic", func(t *testing.T) {
+		replaceSystem(t, parts{sysclock.Real{}, sysclock.Nanotime, nil, false, realTimer})
+		f(t, noOption)
+	})
+	t.Run("coarse", func(t *testing.T) { f(t, WithCoarseClock()) })
+	if assembly {
+		t.Run("counter", func(t *testing.T) {
+			replaceSystem(t, parts{sysclock.Real{}, sysclock.Nanotime, readCounter, true, realTimer})
+			system.want(&system.exact)
+			eventually(t, "the counter is trusted", system.anchor.onCounter.Load)
+			f(t, noOption)
+		})
+	}
 }
 
-func newFakeClock() *fakeClock { return &fakeClock{wall: noon, mono: time.Hour} }
+// A fakeClock counts its readings, and moves by auto at each monotonic one.
+type fakeClock struct {
+	*fakeclock.Clock
+	auto  time.Duration
+	reads atomic.Int64
+}
+
+func clockAt(t time.Time) *fakeClock { return &fakeClock{Clock: fakeclock.New(t)} }
+
+func newFakeClock() *fakeClock {
+	c := clockAt(noon.Add(-time.Hour))
+	c.Advance(time.Hour)
+	return c
+}
 
 func (c *fakeClock) Wall() time.Time {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.reads++
-	return c.wall
+	c.reads.Add(1)
+	return c.Clock.Wall()
 }
 
 func (c *fakeClock) Monotonic() time.Duration {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.wall, c.mono = c.wall.Add(c.auto), c.mono+c.auto
-	return c.mono
-}
-
-func (c *fakeClock) advance(d time.Duration) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.wall, c.mono = c.wall.Add(d), c.mono+d
-}
-
-func (c *fakeClock) step(d time.Duration) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.wall = c.wall.Add(d)
+	c.Advance(c.auto)
+	return c.Clock.Monotonic()
 }
 
 // awaitReads returns once the wall clock has been read n more times.
-func (c *fakeClock) awaitReads(n int) {
-	reads := func() int {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		return c.reads
-	}
-	for goal := reads() + n; reads() < goal; {
+func (c *fakeClock) awaitReads(n int64) {
+	for goal := c.reads.Load() + n; c.reads.Load() < goal; {
 		time.Sleep(time.Millisecond)
 	}
 }

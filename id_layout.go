@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/bits"
 	"time"
+
+	"github.com/atomicgen/atomicgen/internal/sysclock"
 )
 
 // A Layout says how the bits of an [ID] divide into time, worker and sequence.
@@ -27,10 +29,6 @@ type Parts struct {
 	// Sequence tells apart one worker's IDs within a tick.
 	Sequence int
 }
-
-// maxSeconds bounds the Unix times that layouts work with, about 139,000 years
-// either way, so that a difference in microseconds always fits in an int64.
-const maxSeconds = 1 << 42
 
 func (l Layout) timeShift() uint8 { return l.workerBits + l.seqBits }
 
@@ -137,22 +135,25 @@ func (l Layout) checkWorker(worker int) error {
 	return nil
 }
 
-// instantOf places any time on the layout's scale, within its life or not.
-func (l Layout) instantOf(t time.Time) instant {
-	micros := min(max(t.Unix(), -maxSeconds), maxSeconds)*1e6 + int64(t.Nanosecond()/1e3) - l.epoch
-	tick, rest := micros/l.tick, micros%l.tick
-	if rest < 0 {
-		tick, rest = tick-1, rest+l.tick
+// tickAt returns the tick that holds a time in microseconds since 1970, within
+// the layout's life or not.
+func (l Layout) tickAt(micros int64) int64 {
+	since := micros - l.epoch
+	if since < 0 {
+		since -= l.tick - 1 // to round down, not towards zero
 	}
-	return instant{tick, rest*1e3 + int64(t.Nanosecond()%1e3)}
+	return since / l.tick
 }
+
+// startOf is the inverse of tickAt.
+func (l Layout) startOf(tick int64) int64 { return l.epoch + tick*l.tick }
 
 // tickOf returns the tick that holds t, or the reason that none does.
 func (l Layout) tickOf(t time.Time) (int64, error) {
 	if err := l.checkWorker(0); err != nil {
 		return 0, err
 	}
-	tick := l.instantOf(t).tick
+	tick := l.tickAt(sysclock.Micros(t))
 	if tick < 0 || tick > l.maxTick() {
 		return 0, l.timeError(t)
 	}
@@ -183,14 +184,14 @@ func (l Layout) timeError(t time.Time) error {
 // timeOf returns the start of a tick. Far outside the layout's life, where the
 // product would overflow, it saturates.
 func (l Layout) timeOf(tick int64) time.Time {
-	limit := (maxSeconds*1e6 + 1<<60) / max(l.tick, 1)
+	limit := (sysclock.MaxSeconds*1e6 + 1<<60) / max(l.tick, 1)
 	return time.UnixMicro(l.epoch + min(max(tick, -limit), limit)*l.tick).UTC()
 }
 
-// outlivesTime reports whether the layout would expire after maxSeconds.
+// outlivesTime reports whether the layout would expire after sysclock.MaxSeconds.
 func (l Layout) outlivesTime() bool {
 	hi, life := bits.Mul64(uint64(l.maxTick()+1), uint64(l.tick))
-	return hi != 0 || life >= uint64(maxSeconds*1e6-l.epoch)
+	return hi != 0 || life >= uint64(sysclock.MaxSeconds*1e6-l.epoch)
 }
 
 func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }

@@ -140,8 +140,8 @@ func TestNothingIsMasked(t *testing.T) {
 		{errOf(New(l, 0, WithBorrow(-1))), ErrArgument},
 		{errOf(New(l, 0, WithFloor(far))), ErrExpired},
 		{errOf(New(Sonyflake, 0, WithSpread())), ErrArgument},
-		{errOf(New(l, 0, WithClock(&fakeClock{}))), ErrBeforeEpoch},
-		{errOf(New(l, 0, WithClock(&fakeClock{wall: far}))), ErrExpired},
+		{errOf(New(l, 0, WithClock(clockAt(time.Time{})))), ErrBeforeEpoch},
+		{errOf(New(l, 0, WithClock(clockAt(far)))), ErrExpired},
 	} {
 		wantError(t, c.err, c.want)
 	}

@@ -1,20 +1,31 @@
 package atomicgen
 
 import (
+	"context"
 	cryptorand "crypto/rand"
 	"math"
-	"math/rand/v2"
 	"time"
+
+	"github.com/atomicgen/atomicgen/internal/chacha"
 )
 
-// shared is behind the functions that need no set-up. They return no error, so
-// each word starts in use at tick 0: a clock before the epoch, as on a device
-// that has not yet learnt the date, is then just a backward step.
-var shared = func() *Source {
-	s, _ := NewSource() // only an option can fail
-	s.kairos.floor, s.ulid.floor, s.uuid.floor = 0, 0, 0
-	return s
-}()
+// shared is behind the functions that need no set-up. Its generators are
+// variables of their own for the reason that system is.
+var (
+	sharedKairos, sharedULID, sharedUUID Generator
+
+	shared = Source{kairos: &sharedKairos, ulid: &sharedULID, uuid: &sharedUUID}
+)
+
+// Those functions return no error, so each word starts in use at tick 0. A clock
+// before the epoch, as on a device that has not yet learnt the date, is then
+// just a backward step.
+func init() {
+	_ = shared.init(nil) // only an option can fail
+	sharedKairos.raiseFloor(0)
+	sharedULID.raiseFloor(0)
+	sharedUUID.raiseFloor(0)
+}
 
 // inRange panics on the one error left to shared: a clock past expiry.
 func inRange(err error) {
@@ -23,12 +34,15 @@ func inRange(err error) {
 	}
 }
 
-// mustNext is for when a direct claim, which saves a call, has failed.
-func mustNext(g *Generator) ID {
-	word, err := g.Next()
+// mustNext completes a call whose quick ways missed or were contended.
+func mustNext(g *Generator, outcome ID) ID {
+	word, err := g.nextAfter(context.Background(), outcome)
 	inRange(err)
 	return word
 }
+
+// counterStart returns a tick's first counter, from the top 19 bits of random.
+func counterStart(random uint64) int64 { return int64(random >> (65 - counterBits)) }
 
 // NewKairos returns a Kairos above every other that it has returned in this
 // process. It takes no lock and allocates nothing. See [Source] for its bits.
@@ -36,34 +50,44 @@ func mustNext(g *Generator) ID {
 // While the clock is before 2020, IDs have times just after the start of 2020.
 // It panics if the clock is past 2298, which the format cannot hold.
 func NewKairos() Kairos {
-	random := rand.Uint64()
-	word, _ := claim(shared.kairos)
-	if word < 0 {
-		word = mustNext(shared.kairos)
+	random := chacha.Uint64() // enough for the counter's start and the low bits
+	// This is claimAny written out, to save a call. XORing in count is salt's work.
+	word, count := claim(&sharedKairos)
+	if word == missed {
+		word = sharedKairos.nextTick(count, counterStart(random))
 	}
-	return kairosFromWord(word, random)
+	if word < 0 {
+		word = mustNext(&sharedKairos, word)
+	}
+	return kairosFromWord(word, random^count)
 }
 
 // NewULID is [NewKairos] for ULIDs, from 1970 to 2248.
 func NewULID() (u ULID) {
-	random := rand.Uint64()
-	word, _ := claim(shared.ulid)
+	random := chacha.Uint64()
+	word, count := claim(&sharedULID)
+	if word == missed {
+		word = sharedULID.nextTick(count, counterStart(chacha.Uint64()))
+	}
 	if word < 0 {
-		word = mustNext(shared.ulid)
+		word = mustNext(&sharedULID, word)
 	}
 	// In place: copying 16 bytes just stored as two words stalls the CPU.
-	ulidBits(word, random).put((*[16]byte)(&u))
+	ulidBits(word, random^count).put((*[16]byte)(&u))
 	return u
 }
 
 // NewUUIDv7 is [NewKairos] for version 7 UUIDs, from 1970 to 2248.
 func NewUUIDv7() (u UUID) {
-	random := rand.Uint64()
-	word, _ := claim(shared.uuid)
-	if word < 0 {
-		word = mustNext(shared.uuid)
+	random := chacha.Uint64()
+	word, count := claim(&sharedUUID)
+	if word == missed {
+		word = sharedUUID.nextTick(count, counterStart(chacha.Uint64()))
 	}
-	uuidBits(word, random).put((*[16]byte)(&u))
+	if word < 0 {
+		word = mustNext(&sharedUUID, word)
+	}
+	uuidBits(word, random^count).put((*[16]byte)(&u))
 	return u
 }
 
@@ -77,16 +101,39 @@ func NewUUIDv4() (u UUID) {
 func (u *UUID) markV4() { u[6], u[8] = u[6]&0x0f|0x40, u[8]&0x3f|0x80 }
 
 // NewRandomKairos returns a Kairos whose 62 low bits are all random, as the C#
-// library's are. It shares no state between goroutines, and IDs of one
-// millisecond are in no order. It treats a wrong clock as [NewKairos] does.
+// library's are. It writes no shared memory, so it scales with cores, but IDs of
+// one millisecond are in no order, and their time follows the clock when that
+// steps back. It treats a clock out of range as [NewKairos] does.
 func NewRandomKairos() Kairos {
-	now := time.Now()
-	tick := max(now.UnixMilli()-kairosLayout.epoch/1e3, 0)
-	if tick > kairosLayout.maxTick() {
-		panic(kairosLayout.timeError(now))
-	}
-	return kairosOf(tick, rand.Uint64()>>2)
+	tick, count := currentTick(&kairosLayout)
+	return kairosOf(tick, random62(count))
 }
+
+// NewRandomULID is [NewRandomKairos] for ULIDs, which have 80 random bits.
+func NewRandomULID() (u ULID) {
+	ms, count := currentTick(&unixLayout)
+	uint128{uint64(ms)<<16 | chacha.Uint64()>>48, chacha.Uint64() ^ salt(count)}.put((*[16]byte)(&u))
+	return u
+}
+
+// NewRandomUUIDv7 is [NewRandomKairos] for version 7 UUIDs, which have 74.
+func NewRandomUUIDv7() (u UUID) {
+	ms, count := currentTick(&unixLayout)
+	uuidv7(ms, chacha.Uint64(), random62(count)).put((*[16]byte)(&u))
+	return u
+}
+
+// currentTick is for a layout whose ticks are whole milliseconds of Unix time.
+func currentTick(l *Layout) (tick int64, count uint64) {
+	ms, count := system.unixMilli()
+	tick = max(ms-l.epoch/1e3, 0)
+	if tick>>l.timeBits != 0 {
+		panic((*expiredError)(l))
+	}
+	return tick, count
+}
+
+func random62(count uint64) uint64 { return (chacha.Uint64() ^ salt(count)) & (1<<62 - 1) }
 
 // FillKairos fills dst as calls to [NewKairos] would, but faster.
 func FillKairos(dst []Kairos) {
@@ -122,7 +169,7 @@ func FillUUIDv4(dst []UUID) {
 
 // KairosAt returns a Kairos with the given time and every other bit random.
 // It has no effect on [NewKairos].
-func KairosAt(t time.Time) (Kairos, error) { return KairosFromParts(t, rand.Uint64()>>2) }
+func KairosAt(t time.Time) (Kairos, error) { return KairosFromParts(t, random62(0)) }
 
 // ULIDAt is [KairosAt] for ULIDs.
 func ULIDAt(t time.Time) (ULID, error) {
@@ -130,7 +177,7 @@ func ULIDAt(t time.Time) (ULID, error) {
 	if err != nil {
 		return ULID{}, err
 	}
-	return uint128{uint64(ms)<<16 | rand.Uint64()>>48, rand.Uint64()}.bytes(), nil
+	return uint128{uint64(ms)<<16 | chacha.Uint64()>>48, chacha.Uint64() ^ salt(0)}.bytes(), nil
 }
 
 // UUIDv7At is [KairosAt] for version 7 UUIDs.
@@ -139,7 +186,7 @@ func UUIDv7At(t time.Time) (UUID, error) {
 	if err != nil {
 		return UUID{}, err
 	}
-	return uuidv7(ms, rand.Uint64(), rand.Uint64()).bytes(), nil
+	return uuidv7(ms, chacha.Uint64(), random62(0)).bytes(), nil
 }
 
 // KairosBounds returns the lowest and highest Kairos of the milliseconds from

@@ -21,14 +21,14 @@ func TestInlining(t *testing.T) {
 	}
 	for _, name := range []string{
 		"ParseKairos", "ParseULID", "ParseUUID", "Kairos.AppendText", "ULID.AppendText", "UUID.AppendText",
-		"(*Generator).hasRoom", "(*Generator).increment", "(*Pool).Next", "(*Pool).hint",
+		"(*Generator).isFresh", "(*anchor).at", "(*Generator).increment", "(*Pool).Next", "(*Pool).hint",
 		"(*Generator).Next", "(*Lease).Next", "(*Allocator).Next",
 	} {
 		if !strings.Contains(string(out), "can inline "+name+"\n") {
 			t.Errorf("%s is no longer inlined", name)
 		}
 	}
-	for _, name := range []string{"Generator", "Lease", "Allocator"} {
+	for _, name := range []string{"Generator", "Pool", "Lease", "Allocator"} {
 		if !strings.Contains(string(out), "inlining call to (*"+name+").Next.func1\n") {
 			t.Errorf("the body of %s.Next is no longer inlined", name)
 		}

@@ -44,7 +44,7 @@ func oneOfEach(t testing.TB) string {
 
 // Users keep such IDs in golden files, which a change here would outdate.
 func TestIDsAreFrozen(t *testing.T) {
-	const want = "1932029869640757248 3ix1PT4PdxwhZ74NeK 01Y8K3ZXD03R7ZK6KPX170V22M 01f2263f-f5a0-7296-84db-0dabe136db00"
+	const want = "1932029869640757248 3ix1PT4L2641rJqhav 01Y8K3ZXD055GKRDNFGKDPR0S6 01f2263f-f5a0-760e-8024-ce49bd7b1135"
 	t.Run("x", func(t *testing.T) {
 		if got := oneOfEach(t); got != want {
 			t.Errorf("got %s, want %s", got, want)

@@ -7,15 +7,11 @@ import (
 	"time"
 
 	"github.com/atomicgen/atomicgen/internal/serial"
+	"github.com/atomicgen/atomicgen/internal/sysclock"
 )
 
-const (
-	// stepPoll keeps the promise to see a step within 100 ms.
-	stepPoll = 40 * time.Millisecond
-	// minStep is well above what slewing does in one poll where the wall and
-	// monotonic clocks are slewed apart.
-	minStep = 500 * time.Microsecond
-)
+// stepPoll keeps the promise to see a step within 100 ms.
+const stepPoll = 40 * time.Millisecond
 
 // Status is what a [Monitor] knows.
 type Status struct {
@@ -44,6 +40,7 @@ type Monitor struct {
 	c       *config
 	stop    context.CancelFunc
 	running sync.WaitGroup
+	steps   sysclock.Steps
 
 	mu            sync.Mutex
 	status        Status
@@ -62,9 +59,9 @@ func Start(opts ...Option) (*Monitor, error) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	m := &Monitor{c: c, stop: stop}
-	last := m.read()
+	m.steps.Read(c.clock) // so that any step from here on is seen
 	m.running.Go(func() { every(ctx, c.interval, func() { m.check(ctx) }) })
-	m.running.Go(func() { every(ctx, stepPoll, func() { last = m.watch(last) }) })
+	m.running.Go(func() { every(ctx, stepPoll, m.watch) })
 	return m, nil
 }
 
@@ -106,43 +103,19 @@ func (m *Monitor) check(ctx context.Context) {
 	m.settle(0, first)
 }
 
-// A reading is the wall clock, read somewhere in [mono-blur, mono].
-type reading struct {
-	wall       time.Time
-	mono, blur time.Duration
-}
-
-func (m *Monitor) read() reading {
-	start := m.c.clock.Monotonic()
-	wall, end := m.c.clock.Wall().Round(0), m.c.clock.Monotonic()
-	return reading{wall, end, end - start}
-}
-
-// watch looks for a step since the last reading, and returns the next to compare with.
-func (m *Monitor) watch(last reading) reading {
-	now := m.read()
-	if now.blur > minStep {
-		return last // descheduled in mid-reading, which could hide a step or fake one
-	}
-	step := now.wall.Sub(last.wall.Add(now.mono - last.mono))
-	if step.Abs() < minStep+last.blur+now.blur {
-		step = 0
-	}
+// watch looks for a step since it last ran.
+func (m *Monitor) watch() {
+	now, step := m.steps.Read(m.c.clock)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	switch {
-	case step > 0:
-		m.status.StepsForward++
-	case step < 0:
-		if m.status.StepsBack++; step < -m.c.criticalStep {
-			m.criticalUntil = now.mono + m.c.interval
-		}
+	m.status.StepsBack, m.status.StepsForward = m.steps.Back.Load(), m.steps.Forward.Load()
+	if step < -m.c.criticalStep {
+		m.criticalUntil = now.After + m.c.interval
 	}
-	if now.mono >= m.criticalUntil {
+	if now.After >= m.criticalUntil {
 		m.criticalUntil = 0
 	}
 	m.settle(step, step != 0)
-	return now
 }
 
 var levels = map[State]slog.Level{Unknown: slog.LevelWarn, Warning: slog.LevelWarn, Critical: slog.LevelError}
@@ -150,7 +123,8 @@ var levels = map[State]slog.Level{Unknown: slog.LevelWarn, Warning: slog.LevelWa
 // settle recomputes the state, and alerts if it changed or if told to.
 func (m *Monitor) settle(step time.Duration, always bool) {
 	previous := m.status.State
-	if m.status.State = m.status.Report.State; m.criticalUntil != 0 {
+	m.status.State = m.status.Report.State
+	if m.criticalUntil != 0 {
 		m.status.State = Critical
 	}
 	if m.status.State == previous && !always {

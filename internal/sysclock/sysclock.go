@@ -1,12 +1,16 @@
-// Package sysclock is the system's clock as an atomicgen.Clock.
+// Package sysclock reads the system's clocks, and finds steps in the time of day.
 package sysclock
 
-import "time"
+import (
+	"time"
+	_ "unsafe" // for go:linkname
+)
 
 // Start is when the process started.
 var Start = time.Now()
 
-// Clock reads the system's clocks.
+// Clock reads package time, so inside a testing/synctest bubble it has the
+// bubble's time.
 type Clock struct{}
 
 // Wall returns the time of day, with no monotonic reading to mask its steps.
@@ -14,3 +18,34 @@ func (Clock) Wall() time.Time { return time.Now().Round(0) }
 
 // Monotonic returns the time since Start.
 func (Clock) Monotonic() time.Duration { return time.Since(Start) }
+
+// Real has the true time even inside a bubble. State that outlives a bubble
+// must never see any other.
+type Real struct{}
+
+// Wall returns the time of day.
+func (Real) Wall() time.Time {
+	seconds, nanos, _ := now()
+	return time.Unix(seconds, int64(nanos))
+}
+
+// Monotonic returns the time since some fixed start.
+func (Real) Monotonic() time.Duration { return time.Duration(Nanotime()) }
+
+// Package time has no public way past a bubble. Go has promised to keep these
+// two for those who link to them: see go.dev/issue/67401.
+
+//go:linkname now time.now
+func now() (seconds int64, nanos int32, mono int64)
+
+// Nanotime is Real.Monotonic in nanoseconds.
+//
+//go:linkname Nanotime runtime.nanotime
+func Nanotime() uint64
+
+// InBubble reports whether the caller is inside a testing/synctest bubble, where
+// time.Now has no monotonic reading for Round to strip.
+func InBubble() bool {
+	t := time.Now()
+	return t == t.Round(0) //nolint:staticcheck // Equal would ignore the very part that is compared
+}

@@ -1,0 +1,110 @@
+package atomicgen
+
+import (
+	"context"
+	"testing"
+	"time"
+)
+
+// wantNoAllocs counts every allocation of one whole run, so that even a rare one
+// cannot round down to 0. The runtime allocates now and then for its own ends,
+// but not in every run, as a fault of ours would.
+func wantNoAllocs(t *testing.T, run func()) {
+	t.Helper()
+	var allocs float64
+	for range 5 {
+		allocs = testing.AllocsPerRun(1, run)
+		if allocs == 0 {
+			return
+		}
+	}
+	t.Errorf("%v allocations", allocs)
+}
+
+// This has thousands of ticks, full and not, steps, a faulty counter, and the
+// writer's own work.
+func TestNoAllocsThroughSteps(t *testing.T) {
+	for _, opt := range []Option{noOption, WithCoarseClock(), WithSpread(), WithBorrow(time.Millisecond)} {
+		eachClock(t, func(t *testing.T, m *machine, clock Option) {
+			g := build(t, narrow, 0, clock, opt)
+			pool := must(PoolOf(build(t, narrow, 1, clock, opt), build(t, narrow, 2, clock, opt)))
+			wantNoAllocs(t, func() {
+				for tick := range 3000 {
+					m.advance(1001 * time.Microsecond)
+					_, _ = g.TryNext()
+					if tick%8 == 0 {
+						_, _ = drain(g.TryNext)
+						_, _ = drain(pool.TryNext)
+						g.Stats()
+					}
+					switch tick {
+					case 500:
+						m.Step(-50 * time.Millisecond)
+					case 1200:
+						m.Step(time.Second)
+					case 1500:
+						m.jump(20 * time.Millisecond)
+					}
+				}
+			})
+		})
+	}
+}
+
+// This has the assembly, the real timer, and waits for over a thousand ticks.
+func TestNoAllocsOnTheRealClock(t *testing.T) {
+	l := mustLayout("time=45,worker=4,seq=4,tick=50us,epoch=2023-01-01T00:00:00Z")
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	eachPath(t, func(t *testing.T, path Option) {
+		sources := []source{build(t, l, 0, path), must(PoolOf(build(t, l, 1, path), build(t, l, 2, path)))}
+		batch := make([]ID, 40)
+		wantNoAllocs(t, func() {
+			for round, start := 0, time.Now(); round < 300 || time.Since(start) < 2*anchorEvery; round++ {
+				for _, s := range sources {
+					must(s.Fill(batch))
+					for range 16 {
+						must(s.Next())
+						must(s.NextContext(ctx))
+						_, _ = s.TryNext()
+					}
+				}
+			}
+		})
+	})
+}
+
+func TestFailuresDoNotAllocate(t *testing.T) {
+	for want, spoil := range map[error]func(*Generator, *fakeClock){
+		ErrClosed:      func(g *Generator, _ *fakeClock) { _ = g.Close() },
+		ErrCeiling:     func(_ *Generator, c *fakeClock) { c.Advance(time.Hour) },
+		ErrExpired:     func(_ *Generator, c *fakeClock) { c.Set(narrow.Expiry()) },
+		ErrBeforeEpoch: func(_ *Generator, c *fakeClock) { c.Set(time.Unix(0, 0)) },
+	} {
+		clock := newFakeClock()
+		g := build(t, narrow, 0, WithClock(clock), WithCeiling(noon))
+		spoil(g, clock)
+		var err error
+		wantNoAllocs(t, func() { _, err = g.Next() })
+		wantError(t, err, want)
+	}
+}
+
+func TestKindsDoNotAllocate(t *testing.T) {
+	s := must(NewSource())
+	kairos, ulids, uuids := make([]Kairos, 100), make([]ULID, 100), make([]UUID, 100)
+	wantNoAllocs(t, func() {
+		for start := time.Now(); time.Since(start) < 2*anchorEvery; {
+			kairos[0], ulids[0], uuids[0] = NewKairos(), NewULID(), NewUUIDv7()
+			kairos[1], ulids[1], uuids[1] = NewRandomKairos(), NewRandomULID(), NewRandomUUIDv7()
+			kairos[2], ulids[2], uuids[2], uuids[3] = must(s.Kairos()), must(s.ULID()), must(s.UUIDv7()), s.UUIDv4()
+			FillKairos(kairos)
+			FillULID(ulids)
+			FillUUIDv7(uuids)
+			if assembly { // under -race, crypto/rand's argument escapes
+				uuids[2] = NewUUIDv4()
+				FillUUIDv4(uuids)
+			}
+		}
+	})
+}

@@ -1,0 +1,184 @@
+package atomicgen
+
+import (
+	"errors"
+	"testing"
+	"time"
+)
+
+func TestBackwardStep(t *testing.T) {
+	for _, step := range []time.Duration{time.Millisecond, time.Second, 8 * time.Hour, 50 * 365 * 24 * time.Hour} {
+		eachClock(t, func(t *testing.T, m *machine, clock Option) {
+			r := &riser{t: t, g: build(t, narrow, 0, clock)}
+			const gap = 70 * time.Microsecond // 89% of capacity: any stall fails TryNext
+			m.wantExact(r, gap, 100*time.Millisecond)
+			m.Step(-step)
+			m.run(r, gap, 100*time.Millisecond)
+			before := r.g.Stats()
+			m.run(r, gap, time.Second)
+			after := r.g.Stats()
+			if want := max(before.Lead-99*time.Millisecond, 0); after.Lead > want || after.StepsBack != 1 || after.StepsForward != 0 {
+				t.Fatalf("after a step of %s, a second took %+v to %+v", step, before, after)
+			}
+			if step > time.Second && before.Lead < step-time.Second {
+				t.Fatalf("Lead = %s after a step of %s", before.Lead, step)
+			}
+			m.advance(step) // idle time counts in full
+			m.wantExact(r, gap, 100*time.Millisecond)
+		})
+	}
+}
+
+func TestForwardStep(t *testing.T) {
+	for _, step := range []time.Duration{3 * time.Millisecond, 8 * time.Hour} {
+		eachClock(t, func(t *testing.T, m *machine, clock Option) {
+			r := &riser{t: t, g: build(t, wide, 0, clock)}
+			m.wantExact(r, 50*time.Microsecond, 100*time.Millisecond)
+			m.Step(step) // as a resume does: no other clock moves
+			m.run(r, 50*time.Microsecond, 99*time.Millisecond)
+			m.wantExact(r, 50*time.Microsecond, 100*time.Millisecond)
+			if s := r.g.Stats(); s.StepsForward != 1 || s.StepsBack != 0 {
+				t.Errorf("Stats = %+v", s)
+			}
+		})
+	}
+}
+
+func TestUnusedTimeLeavesNoLead(t *testing.T) {
+	m := newMachine(t, 3)
+	r := &riser{t: t, g: build(t, wide, 0, WithClock(m), WithCeiling(noon.Add(time.Minute)))}
+	r.next()
+	m.Step(time.Hour)
+	wantError(t, errOf(r.g.Next()), ErrCeiling)
+	m.Step(-time.Hour)
+	m.wantExact(r, 2*time.Millisecond, time.Second)
+}
+
+func TestStrictClock(t *testing.T) {
+	clock := newFakeClock()
+	g := build(t, wide, 0, WithClock(clock), WithStrictClock())
+	first := must(g.Next())
+
+	clock.Step(-time.Second)
+	for _, want := range []time.Duration{time.Second, 5001 * time.Microsecond} {
+		var refused *ClockError
+		if _, err := g.Next(); !errors.As(err, &refused) || refused.Step != want || !errors.Is(err, ErrClockBackwards) {
+			t.Fatalf("error is %v, want a step of %s", err, want)
+		}
+		clock.Advance(max(want-5001*time.Microsecond, time.Microsecond))
+	}
+
+	var refused *ClockError
+	if _, err := g.TryNext(); !errors.As(err, &refused) || refused.Step != 5*time.Millisecond {
+		t.Fatalf("TryNext's error is %v, want a step of 5ms", err)
+	}
+	got := make(chan ID, 1)
+	go func() { got <- must(g.Next()) }()
+	if clock.awaitReads(3); len(got) > 0 {
+		t.Fatal("Next did not wait for the clock")
+	}
+	clock.Advance(5 * time.Millisecond)
+	if id := <-got; id != first+1 {
+		t.Errorf("got %d after %d", id, first)
+	}
+}
+
+func TestStrictClockBehindACounter(t *testing.T) {
+	eachCounter(t, func(t *testing.T, m *machine, clock Option) {
+		g := build(t, wide, 0, clock, WithStrictClock())
+		m.wantExact(&riser{t: t, g: g}, 50*time.Microsecond, 100*time.Millisecond)
+		m.Step(-time.Second)
+		failures := 0
+		for range 2000 { // 100 ms to notice, then 100 ms of nothing but errors
+			m.advance(100 * time.Microsecond)
+			if _, err := g.Next(); errors.Is(err, ErrClockBackwards) {
+				failures++
+			} else if failures > 0 {
+				t.Fatalf("Next gave %v while the clock was behind", err)
+			}
+		}
+		if failures < 1000 {
+			t.Errorf("only %d calls failed", failures)
+		}
+	})
+}
+
+// A caller that loses a race holds an old reading. That is not a step.
+func TestRacesAreNotSteps(t *testing.T) {
+	clock := newFakeClock()
+	clock.auto = 300 * time.Microsecond
+	g := build(t, wide, 0, WithClock(clock), WithStrictClock())
+	hammer(t, g, 16, 400000, true)
+	if s := g.Stats(); s.StepsBack+s.StepsForward != 0 {
+		t.Errorf("Stats = %+v", s)
+	}
+}
+
+func TestTimeRunsAtNinetyPercentAfterAStep(t *testing.T) {
+	eachClock(t, func(t *testing.T, m *machine, clock Option) {
+		r := &riser{t: t, g: build(t, wide, 0, clock)}
+		m.wantExact(r, 50*time.Microsecond, 100*time.Millisecond)
+		m.Step(-time.Hour)
+		m.run(r, 50*time.Microsecond, 100*time.Millisecond)
+		start := r.next().Time
+		m.run(r, 50*time.Microsecond, time.Second)
+		if ran := r.next().Time.Sub(start); ran < 898*time.Millisecond || ran > 901*time.Millisecond {
+			t.Errorf("in a second, ID time ran %s", ran)
+		}
+		fresh := &riser{t: t, g: build(t, wide, 1, clock)}
+		m.wantExact(fresh, 50*time.Microsecond, 10*time.Millisecond)
+		if s := fresh.g.Stats(); s.StepsBack != 0 || s.Lead != 0 {
+			t.Errorf("a generator built after the step has %+v", s)
+		}
+	})
+}
+
+func TestStrictClockTellsAStepFromBorrowing(t *testing.T) {
+	clock := newFakeClock()
+	g := build(t, narrow, 0, WithClock(clock), WithStrictClock(), WithBorrow(time.Second))
+	must(g.Fill(make([]ID, 16*500)))
+	clock.Advance(time.Millisecond)
+	must(g.TryNext())
+	clock.Step(-100 * time.Millisecond)
+	wantError(t, errOf(g.Next()), ErrClockBackwards)
+}
+
+// chrony slews both of the kernel's clocks by up to a twelfth, and not the counter.
+func TestSlewIsNotAStep(t *testing.T) {
+	for _, slew := range []float64{1 - 0.083333, 1 + 0.083333} {
+		for phase := range time.Duration(20) {
+			m := newMachine(t, 3)
+			r := &riser{t: t, g: build(t, wide, 0, WithStrictClock())}
+			m.wantExact(r, 100*time.Microsecond, (100+2*phase)*time.Millisecond)
+			for _, rate := range []float64{3 * slew, 3} {
+				m.setRate(rate)
+				m.run(r, 100*time.Microsecond, 100*time.Millisecond)
+				m.wantExact(r, 97*time.Microsecond, 1100*time.Millisecond)
+			}
+		}
+	}
+}
+
+// A caller, or Stats, is paused with a reading from before a step in its hands.
+func TestPausedReadingIsNotRevived(t *testing.T) {
+	for name, call := range map[string]func(*Generator){
+		"Fill":  func(g *Generator) { _, _ = g.Fill(make([]ID, 1)) },
+		"Stats": func(g *Generator) { g.Stats() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachClock(t, func(t *testing.T, m *machine, clock Option) {
+				r := &riser{t: t, g: build(t, wide, 0, clock, WithStrictClock())}
+				m.wantExact(r, 50*time.Microsecond, 100*time.Millisecond)
+				m.pass(300 * time.Millisecond) // with no writer, so the call needs the real clock
+				resume := m.pauseInWall(func() { call(r.g) })
+				m.Step(-250 * time.Millisecond)
+				m.wantExact(r, 50*time.Microsecond, 5*time.Millisecond)
+				resume()
+				m.wantExact(r, 50*time.Microsecond, 100*time.Millisecond)
+				if s := r.g.Stats(); s.StepsBack != 1 || s.StepsForward != 0 {
+					t.Errorf("Stats = %+v", s)
+				}
+			})
+		})
+	}
+}

@@ -1,0 +1,57 @@
+package sysclock
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/atomicgen/atomicgen/internal/fakeclock"
+)
+
+func TestRealIgnoresABubble(t *testing.T) {
+	before, mono := time.Now(), Real{}.Monotonic()
+	if InBubble() {
+		t.Error("InBubble is true outside one")
+	}
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(time.Hour)
+		wall, elapsed := Real{}.Wall().Sub(before.Round(0)), Real{}.Monotonic()-mono
+		if !InBubble() || wall.Abs() > time.Minute || elapsed.Abs() > time.Minute {
+			t.Errorf("InBubble = %v, and the real clocks moved by %s and %s", InBubble(), wall, elapsed)
+		}
+	})
+}
+
+// slow takes a second over each reading of the wall clock.
+type slow struct{ *fakeclock.Clock }
+
+func (c slow) Wall() time.Time {
+	defer c.Advance(time.Second)
+	return c.Clock.Wall()
+}
+
+func TestSteps(t *testing.T) {
+	clock := fakeclock.New(time.Date(3000, 1, 1, 0, 0, 0, 0, time.UTC))
+	var s Steps
+	for _, c := range []struct {
+		source     Source
+		move, want time.Duration
+	}{
+		{clock, time.Hour, 0}, // there is nothing to compare with
+		{clock, -time.Second, -time.Second},
+		{clock, 0, 0},
+		{clock, 400 * time.Microsecond, 0},
+		{slow{clock}, 0, 0},
+		{slow{clock}, time.Minute, 0},
+		{clock, 0, time.Minute}, // left for a reader that was not paused
+	} {
+		clock.Advance(time.Second)
+		clock.Step(c.move)
+		if _, step := s.Read(c.source); step != c.want {
+			t.Errorf("%T moved by %s: the step is %s, want %s", c.source, c.move, step, c.want)
+		}
+	}
+	if back, forward := s.Back.Load(), s.Forward.Load(); back != 1 || forward != 1 {
+		t.Errorf("counted %d steps back and %d forward", back, forward)
+	}
+}
