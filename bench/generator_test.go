@@ -148,7 +148,7 @@ func BenchmarkCoarsePool(b *testing.B) {
 // it reports the mean of the middle 90%. The latency tool covers the rest.
 func BenchmarkFirstOfTick(b *testing.B) {
 	rounds := func(b *testing.B, take loop) {
-		const warmUp, samples = 100, 100 // a new generator spends its first ticks calibrating
+		const warmUp, samples = 100, 100 // a new process spends its first ticks measuring the counter
 		base := time.Now()
 		timed := func(take loop) time.Duration {
 			start := time.Since(base)

@@ -77,6 +77,11 @@ func BenchmarkNewUUIDv7(b *testing.B) {
 			atomicgen.NewUUIDv7()
 		}
 	})
+	b.Run("impl=random", func(b *testing.B) {
+		for b.Loop() {
+			atomicgen.NewRandomUUIDv7()
+		}
+	})
 	googleBoth(b, func(b *testing.B) {
 		for b.Loop() {
 			google.Must(google.NewV7())
@@ -94,6 +99,12 @@ func BenchmarkNewUUIDv4(b *testing.B) {
 	b.Run("impl=atomicgen", func(b *testing.B) {
 		for b.Loop() {
 			atomicgen.NewUUIDv4()
+		}
+	})
+	b.Run("impl=source", func(b *testing.B) {
+		source := must(atomicgen.NewSource())
+		for b.Loop() {
+			source.UUIDv4()
 		}
 	})
 	googleBoth(b, func(b *testing.B) {
@@ -130,6 +141,26 @@ func BenchmarkRandomKairosScaling(b *testing.B) {
 		var sum byte
 		for range n {
 			sum += byte(atomicgen.NewRandomKairos().Random())
+		}
+		keep(sum)
+	})
+}
+
+func BenchmarkRandomULIDScaling(b *testing.B) {
+	scaling(b, func(n int) {
+		var sum byte
+		for range n {
+			sum += atomicgen.NewRandomULID()[15]
+		}
+		keep(sum)
+	})
+}
+
+func BenchmarkRandomUUIDv7Scaling(b *testing.B) {
+	scaling(b, func(n int) {
+		var sum byte
+		for range n {
+			sum += atomicgen.NewRandomUUIDv7()[15]
 		}
 		keep(sum)
 	})

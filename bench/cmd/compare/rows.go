@@ -50,9 +50,13 @@ var rows = []row{
 	{"`NewKairos`", "NewKairos", "atomicgen", []string{"xid", "phuslu", "ksuid"}, inChart},
 	{"`NewULID`", "NewULID", "atomicgen", []string{"oklog"}, inChart},
 	{"`NewUUIDv7`", "NewUUIDv7", "atomicgen", uuidMakers, inChart},
+	{"`NewRandomUUIDv7`", "NewUUIDv7", "random", uuidMakers, inChart},
+	{"`Source.UUIDv4`", "NewUUIDv4", "source", uuidMakers, inChart},
 	{"`NewUUIDv4`", "NewUUIDv4", "atomicgen", uuidMakers, inDocs},
 	{"`NewKairos`, two goroutines", "KairosScaling", "two", []string{"one"}, inDocs},
 	{"`NewRandomKairos`, two goroutines", "RandomKairosScaling", "two", []string{"one"}, inDocs},
+	{"`NewRandomULID`, two goroutines", "RandomULIDScaling", "two", []string{"one"}, inDocs},
+	{"`NewRandomUUIDv7`, two goroutines", "RandomUUIDv7Scaling", "two", []string{"one"}, inDocs},
 
 	{"Base58 append", "Base58Append", "atomicgen", []string{"mr-tron"}, inChart},
 	{"Base58 parse", "Base58Parse", "atomicgen", []string{"mr-tron"}, inChart},
