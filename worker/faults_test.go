@@ -131,3 +131,29 @@ func TestExpiredLayoutUnseatsNobody(t *testing.T) {
 		}
 	})
 }
+
+// brokenKey fails every swap of the first worker's record that it is asked for.
+type brokenKey struct {
+	Store
+	key *string
+}
+
+func (b brokenKey) Swap(ctx context.Context, namespace, key string, prev, next []byte) ([]byte, error) {
+	if *b.key == "" && key != layoutKey {
+		*b.key = key
+	}
+	if *b.key == key {
+		return nil, errDown
+	}
+	return b.Store.Swap(ctx, namespace, key, prev, next)
+}
+
+func TestOneFailingKeyIsPassedOver(t *testing.T) {
+	inFleet(t, 10, func(f fleet) {
+		lease := must(Acquire(f.Context(), brokenKey{f.store, new(string)}, f.layout, quiet, WithClock(newClock(f))))
+		defer lease.Close()
+		if s := lease.Status(); s.RenewalFailures != 0 {
+			f.Errorf("the tries of Acquire count as renewals: %+v", s)
+		}
+	})
+}

@@ -47,6 +47,7 @@ func (k *keeper) acquire(ctx context.Context) error {
 	if err != nil {
 		k.abandon(context.WithoutCancel(ctx))
 	}
+	k.draft.renewals, k.draft.failures = 0, 0 // Status counts from here
 	return err
 }
 
@@ -104,10 +105,10 @@ func (k *keeper) claim(ctx context.Context, empty []*slot) error {
 	for _, s := range empty {
 		search.lead = max(search.lead, s.lead())
 	}
-	search.accept = func(r record) error {
+	search.accept = func(t tenure) error {
 		// If a slot had this worker ID before, its generator must be the one to go.
-		i := max(0, slices.IndexFunc(empty, func(s *slot) bool { return s.gen != nil && s.record.Worker == r.Worker }))
-		if err := k.install(empty[i], r); err != nil {
+		i := max(0, slices.IndexFunc(empty, func(s *slot) bool { return s.gen != nil && s.record.Worker == t.record.Worker }))
+		if err := k.install(empty[i], t); err != nil {
 			return err
 		}
 		empty = slices.Delete(empty, i, i+1)
@@ -122,16 +123,16 @@ func (k *keeper) claim(ctx context.Context, empty []*slot) error {
 	return search.run(ctx, inUse)
 }
 
-// install gives a slot the record that has been won for it. Its old generator
+// install gives a slot the tenure that has been won for it. Its old generator
 // is sealed first, so that the new one can start above its last ID.
-func (k *keeper) install(s *slot, r record) error {
-	floor := r.Floor
+func (k *keeper) install(s *slot, t tenure) error {
+	floor := t.record.Floor
 	if s.gen != nil {
 		k.setSwitching(true)
 		defer k.setSwitching(false)
 		floor = later(floor, s.seal())
 	}
-	next, err := k.newSlot(r, floor, k.lossy || s.suspicious)
+	next, err := k.newSlot(t, floor, k.lossy || errors.Is(s.lost, errForgotten))
 	if err != nil {
 		return err
 	}

@@ -72,7 +72,7 @@ type record struct {
 	raw []byte // as the store has it; nil if there is none
 }
 
-// is reports whether r was read from raw.
+// is reports whether raw is r as stored.
 func (r record) is(raw []byte) bool { return r.raw != nil && bytes.Equal(r.raw, raw) }
 
 func workerKey(worker int) string { return workerPrefix + strconv.Itoa(worker) }

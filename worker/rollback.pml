@@ -4,7 +4,8 @@
  * worker ID's tick is ever issued twice.
  *
  * lease.pml needs no clock. This model does, as the promise does: holders share
- * one, and each reaches the store once a tick. Requests are not lost or delayed.
+ * one, and each reaches the store once a tick, so none lapses. Requests are not
+ * lost or delayed.
  *
  * By default a process may start at any time, under WithLossyStore. Spin must
  * find a duplicate with -DNO_SEAL, where an overlapping successor passes for a
@@ -52,7 +53,9 @@ bool holds[RUNNING];
 #define copy(to, from) set(to, from.revision, from.holder, from.floor, from.ceiling, from.released)
 
 #define found store[worker]
+/* supersedes in tenure.go is stricter, and what it refuses is sealed. With a delay, try both. */
 #define OLDER (found.revision == 0 || found.holder == me || found.revision < claim_revision && found.floor <= floor)
+#define STRICTER (DELAY > 0 && found.revision > 0 && found.holder != me)
 
 inline leave() {
 	holds[_pid] = false; due[_pid] = false;
@@ -70,7 +73,7 @@ inline update(c, rel) {
 	:: found.holder == me && found.revision == revision -> write(c, rel); won = true
 	:: else ->
 		if
-		:: found.holder != me && found.floor >= ceiling -> leave() /* taken */
+		:: found.revision > revision && found.floor >= ceiling -> leave() /* taken */
 		:: else ->
 			if
 			:: OLDER ->
@@ -83,7 +86,7 @@ inline update(c, rel) {
 				:: else
 				fi
 #endif
-			:: else ->
+			:: !OLDER || STRICTER ->
 #ifndef NO_SEAL
 				limit = 0;
 #endif

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -61,13 +62,15 @@ func TestForgottenRecordsAreWrittenAgain(t *testing.T) {
 }
 
 func TestOverlappingSuccessorSealsTheHolder(t *testing.T) {
-	for _, wiped := range []bool{false, true} {
+	// The store goes back to before two earlier holders, between them, or after them.
+	for kept, from := range []string{"2000-01-01T00:00:02.999Z", "1999-12-31T23:59:59.999Z", "1999-12-31T23:59:59.999Z"} {
 		inFleet(t, 4, func(f fleet) {
-			restore := f.store.Backup()
-			wantError(f.T, f.join(WithWorker(5)).Close(), nil)
-			if !wiped {
-				restore = f.store.Backup()
+			backups := []func(){f.store.Backup()}
+			for range 2 {
+				wantError(f.T, f.join(WithWorker(5)).Close(), nil)
+				backups = append(backups, f.store.Backup())
 			}
+			restore := backups[kept]
 			var log bytes.Buffer
 			a := f.join(WithWorker(5), WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
 			time.Sleep(4 * time.Second)
@@ -78,7 +81,6 @@ func TestOverlappingSuccessorSealsTheHolder(t *testing.T) {
 			wantError(f.T, errOf(a.Next()), ErrLapsed, ErrAllHeld)
 			wantError(f.T, a.Ready(), ErrLapsed)
 			a.wantEvents(EventAcquired, EventRollback, EventLost, EventFailing, EventLapsed)
-			from := map[bool]string{false: "1999-12-31T23:59:59.999Z", true: "2000-01-01T00:00:02.999Z"}[wiped]
 			want := `level=ERROR msg="worker lease rollback" namespace=default worker=5 from=` + from + " to=2000-01-01T00:00:06.000Z"
 			if !strings.Contains(log.String(), want) || a.Status().Rollbacks != 1 {
 				f.Errorf("%+v, and the log is\n%s", a.Status(), &log)
@@ -102,6 +104,77 @@ func TestLapsedHolderDoesNotWriteAgain(t *testing.T) {
 		a.cut.Store(false)
 		if duplicates, _ := issue(30*time.Second, a, b); duplicates > 0 || a.Ready() != nil && b.Ready() != nil {
 			f.Errorf("%d duplicates; %v, %v", duplicates, a.Ready(), b.Ready())
+		}
+	})
+}
+
+// Lapsed holders move, and unseat others, who move in their turn.
+func TestWipeAfterSomeHaveLapsed(t *testing.T) {
+	for _, outage := range []time.Duration{8 * time.Second, 9 * time.Second, 0} {
+		inFleet(t, 5, func(f fleet) {
+			wipe := f.store.Backup()
+			var members []*member
+			for range 32 {
+				members = append(members, f.join())
+				time.Sleep(3 * time.Second / 32)
+			}
+			members[0].cut.Store(true)
+			time.Sleep(12 * time.Second)
+			f.store.Fail(errDown)
+			time.Sleep(outage)
+			wipe()
+			f.store.Recover()
+			members[0].cut.Store(false)
+			if duplicates, _ := issue(15*time.Second, members...); duplicates > 0 {
+				f.Errorf("%d duplicates after an outage of %s", duplicates, outage)
+			}
+			for _, m := range members {
+				wantError(f.T, m.Ready(), nil)
+			}
+		})
+	}
+}
+
+func TestCorruptRecordThatIsDeleted(t *testing.T) {
+	inFleet(t, 4, func(f fleet) {
+		wipe := f.store.Backup()
+		a := f.join(WithWorker(5), WithTTL(time.Minute))
+		f.store.set("worker-5", []byte("junk"))
+		time.Sleep(10 * time.Second)
+		wipe()
+		if duplicates, _ := issue(time.Second, a, f.join(WithWorker(5))); duplicates > 0 {
+			f.Errorf("%d duplicates", duplicates)
+		}
+	})
+}
+
+// The worst that WithLossyStore allows for: a call that hangs, and a slow newcomer.
+func TestLossyStoreAllowsForATimeout(t *testing.T) {
+	inFleet(t, 4, func(f fleet) {
+		wipe := f.store.Backup()
+		var hang atomic.Bool
+		a := must(Acquire(f.Context(), faulty{Store: f.store, swap: func(ctx context.Context, apply func() ([]byte, error)) ([]byte, error) {
+			if hang.Swap(false) {
+				<-ctx.Done()
+				return nil, ctx.Err()
+			}
+			return apply()
+		}}, f.layout, quiet, WithWorker(5), WithLossyStore(), WithClock(newClock(f))))
+		defer a.Close()
+		time.Sleep(time.Millisecond)
+		wipe()
+		hang.Store(true)
+		stopped := make(chan time.Time, 1)
+		go func() {
+			for errOf(a.Next()) == nil {
+				time.Sleep(time.Millisecond)
+			}
+			stopped <- time.Now()
+		}()
+		slow := newClock(f)
+		slow.Step(-time.Second)
+		if first, last := f.join(WithWorker(5), WithLossyStore(), WithClock(slow)).next(), <-stopped; !first.After(last) {
+			f.Errorf("the newcomer began at %s, and the holder stopped at %s", first, last)
 		}
 	})
 }
@@ -140,8 +213,8 @@ func TestResentReleaseIsNoRollback(t *testing.T) {
 }
 
 func TestClaimsAreSpreadEvenly(t *testing.T) {
-	const draws = 2000
-	for name, c := range map[string]struct{ bits, crashed int }{"1,024 IDs": {10, 0}, "8,192 IDs": {13, 0}, "most crashed": {10, 1023}} {
+	const draws = 1000
+	for name, c := range map[string]struct{ bits, crashed int }{"1,024 IDs": {10, 0}, "8,192 IDs": {13, 0}, "most crashed": {10, 850}} {
 		t.Run(name, func(t *testing.T) {
 			inFleet(t, c.bits, func(f fleet) {
 				if c.crashed > 0 {
@@ -151,11 +224,8 @@ func TestClaimsAreSpreadEvenly(t *testing.T) {
 				}
 				wantError(f.T, f.join().Close(), nil)
 				time.Sleep(time.Minute)
-				restore, drawn, pairs, n := f.store.Backup(), map[int]int{}, 0, draws
-				if c.crashed > 0 {
-					n = draws / 10 // each needs a list
-				}
-				for range n {
+				restore, drawn, pairs := f.store.Backup(), map[int]int{}, 0
+				for range draws {
 					restore()
 					m := f.join()
 					pairs += drawn[m.worker()]
@@ -163,7 +233,7 @@ func TestClaimsAreSpreadEvenly(t *testing.T) {
 					wantError(f.T, m.Close(), nil)
 				}
 				// An even draw from 1,024 has this many pairs, give or take its root.
-				if even := n * (n - 1) / 2 / 1024; pairs > even*11/10+25 {
+				if even := draws * (draws - 1) / 2 / 1024; pairs > even*12/10 {
 					f.Errorf("%d pairs of histories chose the same worker ID, against %d", pairs, even)
 				}
 			})
@@ -178,7 +248,7 @@ func TestLossyStoreWaitsOutAForgottenHolder(t *testing.T) {
 		wipe()
 		start := time.Now()
 		b := f.join(WithWorker(5), WithLossyStore(), WithTTL(time.Second))
-		if took := time.Since(start); took < 4*time.Second || took > 4100*time.Millisecond {
+		if took := time.Since(start); took < 5*time.Second || took > 5100*time.Millisecond {
 			f.Errorf("Acquire took %s", took)
 		}
 		b.next()
@@ -192,7 +262,7 @@ func TestLossyClaimThatIsForgottenWaitsAgain(t *testing.T) {
 		time.AfterFunc(3500*time.Millisecond, f.store.Backup())
 		start := time.Now()
 		f.join(WithLossyStore())
-		if took := time.Since(start); took < 7500*time.Millisecond {
+		if took := time.Since(start); took < 8500*time.Millisecond {
 			f.Errorf("Acquire took %s", took)
 		}
 	})

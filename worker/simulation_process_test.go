@@ -111,7 +111,7 @@ func (p *process) Swap(_ context.Context, namespace, key string, prev, next []by
 	}
 	renewal := key != layoutKey && before.Holder == wanted.Holder
 	if renewal && (p.defect == noRewrite || current != nil && found.Holder != wanted.Holder) {
-		before.Holder, before.Floor = "a successor", before.Ceiling
+		before.Holder, before.Floor, before.Revision = "a successor", before.Ceiling, before.Revision+1
 		return json.Marshal(before)
 	}
 	return current, nil

@@ -100,7 +100,10 @@ func (w *world) live(r *rand.Rand, id int) {
 	life, crash, mustRecover := upTo(r, w.end.Sub(w.start)/2), r.IntN(3) == 0, w.scenario == intact && r.IntN(4) == 0
 	allowed := []error{nil, atomicgen.ErrTickFull, atomicgen.ErrClosed, ErrLapsed}
 	if w.scenario == noNewcomers {
-		allowed, life = allowed[:3], life/4
+		life /= 4
+		if w.skew == 0 { // or else an old record can look like a newcomer's
+			allowed = allowed[:3]
+		}
 		if r.IntN(2) == 0 {
 			life = time.Until(w.end)
 		}
@@ -233,7 +236,7 @@ func simulate(t *testing.T, s scenario, d defect, seed uint64, sum *tally) (faul
 			w.skew = []time.Duration{0, w.ttl / 5, 2 * w.ttl, 3 * time.Hour}[r.IntN(4)]
 			w.loss, w.workers = []float64{0.01, 0.2, 0.5}[r.IntN(3)], 1+r.IntN(3)
 		case noNewcomers:
-			w.skew, w.workers, lastStart = w.ttl/5, 2+r.IntN(3), w.start.Add(2*w.ttl)
+			w.skew, w.workers, lastStart = time.Duration(r.IntN(2))*w.ttl/5, 2+r.IntN(3), w.start.Add(2*w.ttl)
 			w.running.Go(func() { w.forget(r, lastStart.Add(2*w.ttl)) })
 		case lossy:
 			// A TTL below the delay would be safe by itself.

@@ -20,16 +20,15 @@ type slot struct {
 	renewed time.Duration        // monotonic
 
 	// While a slot is waiting its record is renewed, but gen's ceiling stays
-	// put. A renewal sent at waitUntil or later ends the wait.
+	// put. A renewal sent at waitUntil or later ends the wait. It waits for
+	// forgotten holders to stop, after a rollback and under WithLossyStore, or
+	// for a strict clock to pass the predecessor's IDs.
 	waiting   bool
 	waitUntil time.Duration // monotonic
 
 	announced bool  // by EventAcquired
 	lost      error // why another worker ID is needed
 	sealed    bool  // gen is closed
-	// suspicious is set when the store forgot while the slot was lapsed. The
-	// next claim then waits, even without WithLossyStore.
-	suspicious bool
 }
 
 func (s *slot) needsWorker() bool { return s.gen == nil || s.lost != nil }
@@ -59,15 +58,16 @@ func (s *slot) seal() time.Time {
 	return s.floor
 }
 
-// newSlot builds the generator for a record that has just been won, above floor.
-func (h *holder) newSlot(r record, floor time.Time, wait bool) (slot, error) {
+// newSlot builds the generator for a tenure that has just begun, above floor.
+func (h *holder) newSlot(t tenure, floor time.Time, wait bool) (slot, error) {
+	r := t.record
 	// With its ceiling at its floor, it can issue nothing yet.
 	bounds := []atomicgen.Option{atomicgen.WithFloor(floor), atomicgen.WithCeiling(floor)}
 	gen, err := atomicgen.New(h.layout, r.Worker, append(bounds, h.generator...)...)
 	if err != nil {
 		return slot{}, err
 	}
-	s := slot{tenure: tenure{claim: r, record: r}, gen: gen, floor: floor, renewed: h.clock.Monotonic()}
+	s := slot{tenure: t, gen: gen, floor: floor, renewed: h.clock.Monotonic()}
 	if wait {
 		h.delay(&s, h.claimDelay())
 	}
@@ -103,18 +103,17 @@ func (h *holder) due(s *slot) bool {
 func (h *holder) renew(ctx context.Context, s *slot) error {
 	sent, oldCeiling := h.clock.Monotonic(), s.record.Ceiling
 	err := h.update(ctx, &s.tenure, Held, later(oldCeiling, s.idTime(h.clock).Add(h.ttl)))
-	lapsedFor := h.clock.Wall().Sub(oldCeiling)
 	switch {
-	case errors.Is(err, errForgotten):
-		s.seal() // another process may be using the same ticks now
-		s.lost, s.suspicious = err, lapsedFor > 0
+	case errors.Is(err, errForgotten), isUnreadable(err):
+		s.seal() // no record keeps another process off its ticks
+		s.lost = err
 		return nil
-	case errors.Is(err, errTaken), isUnreadable(err):
+	case errors.Is(err, errTaken):
 		s.lost = err // the generator may go on to its ceiling: a successor starts above that
 		return nil
 	case s.waiting && s.rollback != nil:
 		h.delay(s, h.claimDelay()) // other holders may not have seen the claim yet
-	case h.lossy && lapsedFor > lossyDelay/2:
+	case h.lossy && h.clock.Wall().Sub(oldCeiling) > lossyDelay/2:
 		h.delay(s, h.claimDelay()) // a successor may have begun, and been forgotten
 	}
 	if err == nil {

@@ -57,7 +57,7 @@ or ip only names the ID to try first.`,
 	flags.StringVar(&n.name, "name", "", "name of the counter, which its first use creates")
 	flags.DurationVar(&n.ttl, "ttl", worker.DefaultTTL, "how long a lease lasts without renewal")
 	flags.BoolVar(&n.wait, "wait", false, "wait without limit for a free worker ID or a failing store")
-	flags.BoolVar(&n.lossy, "lossy-store", false, "stay unique on a store that can lose writes, by waiting 4 s before the first ID")
+	flags.BoolVar(&n.lossy, "lossy-store", false, "stay unique on a store that can lose writes, by waiting 5 s before the first ID")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		// A closing terminal may send SIGHUP twice, so it stays caught to the end.
 		ctx, stopHangup := notifyHangup(cmd.Context())
