@@ -406,3 +406,19 @@ func TestBadArguments(t *testing.T) {
 	store.Fail(errDown)
 	wantError(t, errOf(Acquire(t.Context(), store, atomicgen.Snowflake, WithTTL(minTTL))), ErrStore, errDown)
 }
+
+func TestLeaseFollowsABubblesTime(t *testing.T) {
+	l := privateLayout(4)
+	for range 2 { // the second bubble starts before the first one's IDs
+		synctest.Test(t, func(t *testing.T) {
+			lease := must(Acquire(t.Context(), &memStore{}, l, quiet, WithWorker(1)))
+			defer lease.Close()
+			for range 3 {
+				if at := l.Decompose(must(lease.Next())).Time; !at.Equal(time.Now()) {
+					t.Errorf("an ID has the time %s at %s", at, time.Now())
+				}
+				time.Sleep(2 * DefaultTTL)
+			}
+		})
+	}
+}

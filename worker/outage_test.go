@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/atomicgen/atomicgen"
@@ -115,24 +114,26 @@ func TestReadyAgreesWithNext(t *testing.T) {
 	}
 }
 
+// On the real clock, which takes a path of its own through the generator.
 func TestLapsedNextAllocatesNothing(t *testing.T) {
 	for _, size := range []int{1, 3} {
-		synctest.Test(t, func(t *testing.T) {
-			store := &memStore{}
-			lease := must(Acquire(t.Context(), store, privateLayout(4), quiet, WithPool(size), WithClock(newClock(t))))
-			defer lease.Close()
-			store.Fail(errDown)
-			time.Sleep(2 * DefaultTTL)
-			batch := make([]atomicgen.ID, 2)
-			var errs [4]error
-			allocs := testing.AllocsPerRun(100, func() {
-				errs = [4]error{errOf(lease.Next()), errOf(lease.TryNext()), errOf(lease.Fill(batch)), lease.Ready()}
-			})
-			for _, err := range errs {
-				if allocs != 0 || !errors.Is(err, errDown) || !strings.Contains(err.Error(), "WithTTL") {
-					t.Errorf("%v allocations, for %v", allocs, err)
-				}
-			}
+		store := &memStore{}
+		lease := must(Acquire(t.Context(), store, privateLayout(4), quiet, WithPool(size), WithTTL(50*time.Millisecond)))
+		defer lease.Close()
+		store.Fail(errDown)
+		for !errors.Is(errOf(lease.Next()), errDown) {
+			time.Sleep(time.Millisecond)
+		}
+		batch := make([]atomicgen.ID, 2)
+		var errs [4]error
+		// The runs are many, so the keeper's retries round down to nothing.
+		allocs := testing.AllocsPerRun(20000, func() {
+			errs = [4]error{errOf(lease.Next()), errOf(lease.TryNext()), errOf(lease.Fill(batch)), lease.Ready()}
 		})
+		for _, err := range errs {
+			if allocs != 0 || !errors.Is(err, errDown) || !strings.Contains(err.Error(), "WithTTL") {
+				t.Errorf("%v allocations, for %v", allocs, err)
+			}
+		}
 	}
 }
