@@ -151,6 +151,7 @@ func TestStoreForgets(t *testing.T) {
 	if testing.Short() {
 		t.Skip("takes seconds of real time")
 	}
+	t.Parallel()
 	// They mostly wait, so run more at once than t.Parallel would.
 	var tests sync.WaitGroup
 	for name, fault := range faults {
