@@ -11,6 +11,13 @@ import (
 	"github.com/atomicgen/atomicgen/internal/sysclock"
 )
 
+// A call gets its ID from the first of these that can give it:
+//
+//	claim     the next ID of the word's tick    atomicgen_generic.go, and assembly
+//	nextTick  the first ID of a later tick      atomicgen_tick.go
+//	reserve   anything else, or the reason      atomicgen_reserve.go
+//	serve     a turn in the queue               atomicgen_queue.go
+
 // The word holds the last ID issued, or one of these negative values. Both
 // have every sequence bit set, so the fast path takes them for a full tick.
 const (
@@ -33,20 +40,21 @@ type Generator struct {
 	// that takes the word to it or past it.
 	word atomic.Int64
 	// These share the word's cache line, as only a caller that moves it writes them.
-	until        atomic.Uint64 // the count at which the word's tick may end
-	freshAt      atomic.Uint64 // coarse: the version of the anchor that the tick is good for
-	skew         atomic.Int64  // see clock_steps.go
+	until        atomic.Uint64 // see mark
+	skew         atomic.Int64
+	reached      atomic.Int64
+	freshAt      atomic.Uint64 // see anchor.brief
 	issuedBefore atomic.Int64  // IDs of earlier ticks, less sequence numbers skipped
-	_            [cacheLine - 40]byte
+	_            [cacheLine - 48]byte
 
-	// Most calls read only the fields from here to plain, so they lie together.
+	// Most calls read only the fields from here to usual, so they lie together.
 	step, seqMask         int64        // one sequence number, and all of their bits
 	seqLimit              atomic.Int64 // the last that the fast path may issue, in place
 	workerField           int64
 	ceiling               atomic.Int64 // the last tick allowed; at most the layout's last
 	epochNanos, tickNanos int64
 	timeShift, seqShift   uint8
-	plain                 bool // a new tick needs no more than nextTick does
+	usual                 bool // nextTick can serve it
 
 	strict, coarse bool
 	layout         Layout
@@ -104,7 +112,7 @@ func (g *Generator) init(worker int, c *config) {
 		tickNanos:   int64(l.Tick()),
 		timeShift:   l.timeShift(),
 		seqShift:    l.seqShift(),
-		plain:       c.clock == &system.real && !c.coarse && l.epoch >= 0 && l.epoch < math.MaxInt64/1000,
+		usual:       c.clock == &system.real && !c.coarse && l.epoch >= 0 && l.epoch < math.MaxInt64/1000,
 		strict:      c.strict,
 		coarse:      c.coarse,
 		layout:      l,
@@ -147,7 +155,7 @@ func (g *Generator) Worker() int { return int(g.workerField >> g.layout.workerSh
 // Callers that wait are served in turn.
 func (g *Generator) Next() (ID, error) {
 	return inline.Call(g, func(g *Generator) (ID, error) {
-		// This is claimAny written out: a call would cost as much as a coarse ID.
+		// This is claimAny written out: a call would cost nearly as much as a coarse ID.
 		if g.isFresh() {
 			id := g.increment()
 			if id >= 0 {
@@ -228,7 +236,9 @@ func (g *Generator) take(ctx context.Context, want int64) (run, error) {
 	if r.wait == 0 {
 		return r, err
 	}
-	return g.queue.serve(ctx, g, func() (run, error) { return g.reserve(g.request(want).inTurn()) })
+	return g.queue.serve(ctx, g, func(waiting int64) (run, error) {
+		return g.reserve(request{want: want, borrow: g.borrow, waiting: waiting, hasTurn: true})
+	})
 }
 
 // Fill fills dst with rising IDs, at one CAS for each tick that they span, and

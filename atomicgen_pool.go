@@ -163,7 +163,9 @@ func (p *Pool) take(ctx context.Context, h *hint, want int64) (run, error) {
 	if r.wait == 0 {
 		return r, err
 	}
-	return p.queue.serve(ctx, h.Load(), func() (run, error) { return p.reserve(h, p.request(want).inTurn()) })
+	return p.queue.serve(ctx, h.Load(), func(waiting int64) (run, error) {
+		return p.reserve(h, request{want: want, waiting: waiting, hasTurn: true})
+	})
 }
 
 // reserve asks each member in turn, from the hinted one on. If all refuse, the

@@ -37,19 +37,15 @@ func (g *Generator) keepForQueue(waiting int64) {
 }
 
 // serve waits for the caller's turn, and then repeats try until that no longer
-// asks for a wait. The time is charged to g, whose clock it passes on.
-func (q *queue) serve(ctx context.Context, g *Generator, try func() (run, error)) (run, error) {
-	start := g.clock.source.Monotonic()
+// asks for a wait. The waiting is on g's clock, and counts in g's Stats.
+func (q *queue) serve(ctx context.Context, g *Generator, try func(waiting int64) (run, error)) (run, error) {
 	q.waiting.Add(1)
-	defer func() {
-		q.waiting.Add(-1)
-		g.counts.waited.Add(int64(max(g.clock.source.Monotonic()-start, 0)))
-	}()
+	defer q.waiting.Add(-1)
 
 	// A bubble's time stops while one of its goroutines is blocked on a channel
 	// from outside, so callers in a bubble all watch the clock.
-	inBubble := sysclock.InBubble()
-	if q.head != nil && !inBubble {
+	inTurn := q.head != nil && !sysclock.InBubble()
+	if inTurn {
 		select {
 		case q.head <- struct{}{}:
 			defer func() { <-q.head }()
@@ -58,24 +54,44 @@ func (q *queue) serve(ctx context.Context, g *Generator, try func() (run, error)
 		}
 	}
 
+	since := g.clock.source.Monotonic()
 	for ctx.Err() == nil {
-		r, err := try()
+		r, err := try(q.waiting.Load())
+
+		// The head counts for those behind it, so that Stats shows a stall as it happens.
+		now, waiters := g.clock.source.Monotonic(), int64(1)
+		if inTurn {
+			waiters = q.waiting.Load()
+		}
+		g.counts.waited.Add(waiters * int64(max(now-since, 0)))
+		since = now
+
 		if r.wait == 0 {
 			return r, err
 		}
 		// Short naps notice Close, the context and steps of the clock with no
 		// timer or channel to allocate.
-		nap := min(r.wait, time.Millisecond)
-		switch {
-		case g.clock != &system.real:
-			time.Sleep(nap)
-		case inBubble:
-			runtime.Gosched() // sleeping would pass only the bubble's time
-		default:
-			preciseSleep(nap)
-		}
+		g.nap(ctx, min(r.wait, time.Millisecond))
 	}
 	return run{}, ctx.Err()
+}
+
+func (g *Generator) nap(ctx context.Context, d time.Duration) {
+	switch {
+	case g.clock != &system.real:
+		time.Sleep(d)
+	case !sysclock.InBubble():
+		preciseSleep(d)
+	default:
+		// Sleeping passes only a bubble's time, and hangs if the caller holds a
+		// mutex that another wants. So it is done only to let a context end.
+		for end := g.clock.source.Monotonic() + d; g.clock.source.Monotonic() < end; {
+			runtime.Gosched()
+		}
+		if ctx.Done() != nil {
+			time.Sleep(d)
+		}
+	}
 }
 
 // refusal is the error for a caller that will not wait. A strict generator's is

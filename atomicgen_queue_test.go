@@ -90,7 +90,7 @@ func TestNewcomersLeaveIDsForTheQueue(t *testing.T) {
 			m.advance(time.Millisecond)
 			batch, rest := must(g.reserve(g.request(1000))), run{}
 			if waiting > 0 {
-				rest = must(g.reserve(g.request(1000).inTurn()))
+				rest = must(g.reserve(request{want: 1000, waiting: waiting, hasTurn: true}))
 			}
 			if batch.n != int64(want) || batch.n+rest.n != 256 {
 				t.Errorf("with %d waiting, a batch took %d IDs and the queue %d", waiting, batch.n, rest.n)
@@ -149,4 +149,17 @@ func parkedInQueues() (n int) {
 		}
 	}
 	return n
+}
+
+func TestWaitedRisesDuringAStall(t *testing.T) {
+	eachQueue(t, func(t *testing.T, s source, q *queue, g *Generator, clock *fakeClock) {
+		var wg sync.WaitGroup
+		for range 3 {
+			enqueue(t, q, &wg, func() { _, _ = s.Next() })
+		}
+		clock.Advance(500 * time.Microsecond)
+		eventually(t, "three waits are counted", func() bool { return g.Stats().Waited == 1500*time.Microsecond })
+		_ = g.Close()
+		wg.Wait()
+	})
 }

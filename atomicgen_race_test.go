@@ -49,10 +49,10 @@ func TestEachClaimIsAtomic(t *testing.T) {
 	}{
 		{"claim", 1, func(g *Generator, _ uint64) ID { id, _ := claim(g); return id }},
 		{"increment", 1, func(g *Generator, _ uint64) ID { return g.increment() }},
-		{"continueTick", 1, func(g *Generator, until uint64) ID { return g.continueTick(g.word.Load(), 1, until) }},
+		{"continueTick", 1, func(g *Generator, until uint64) ID { return g.continueTick(g.word.Load(), 1, mark{until: until}) }},
 		{"startTick", 1 << 30, func(g *Generator, until uint64) ID {
 			word := g.word.Load()
-			return g.startTick(word, word>>30+1, 0, 1, 0, until)
+			return g.startTick(word, word>>30+1, 0, 1, mark{until: until})
 		}},
 	} {
 		t.Run(c.name, func(t *testing.T) {

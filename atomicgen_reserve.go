@@ -18,12 +18,6 @@ type request struct {
 	hasTurn bool  // the caller is at its head
 }
 
-// inTurn is the request as the queue's head makes it.
-func (req request) inTurn() request {
-	req.hasTurn = true
-	return req
-}
-
 // A run is the answer: n IDs from first, or an error. If wait is not zero, the
 // error is one that waiting so long should cure.
 type run struct {
@@ -35,9 +29,9 @@ type run struct {
 // A position is where a generator has got to. It is loaded before the clock is
 // read, so that a clock behind it means a step and never a lost race.
 type position struct {
-	word      int64
-	tick, seq int64 // the word's, or the floor's
-	skew      int64
+	word          int64
+	tick, seq     int64 // the word's, or the floor's
+	skew, reached int64
 }
 
 // These never reach a caller.
@@ -48,7 +42,7 @@ var (
 
 func (g *Generator) positionOf(word int64) position {
 	tick, seq := g.split(max(word, g.floor))
-	return position{word, tick, seq, g.skew.Load()}
+	return position{word, tick, seq, g.skew.Load(), g.reached.Load()}
 }
 
 // reserve answers a request without waiting. An estimate of the time is good
@@ -92,10 +86,10 @@ func (g *Generator) estimate(now *reading) bool {
 // advance makes one attempt to move the word on from last.
 func (g *Generator) advance(last *position, now *reading, req request) (run, error) {
 	t, behind := g.idTime(last, now)
-	if behind > strictWait {
+	if g.strict && behind > strictWait {
 		return run{}, &ClockError{behind}
 	}
-	if behind > 0 {
+	if g.strict && behind > 0 {
 		return run{wait: behind}, ErrClockBackwards
 	}
 	nowTick := g.layout.tickAt(t)
@@ -122,12 +116,15 @@ func (g *Generator) advance(last *position, now *reading, req request) (run, err
 	}
 	n := min(req.want, max(topSeq-seq+1, 1))
 
-	until := g.windowEnd(now, g.layout.startOf(tick+1)-t)
+	m := g.markAt(now, t, tick)
 	var first ID
 	if wordTick, _ := g.split(last.word); tick == wordTick {
-		first = g.continueTick(last.word, n, until)
+		if t > now.wall {
+			m.skew = last.skew // slow time pays its ninth once a tick, not once a call
+		}
+		first = g.continueTick(last.word, n, m)
 	} else {
-		first = g.startTick(last.word, tick, seq, n, now.skewOf(t), until)
+		first = g.startTick(last.word, tick, seq, n, m)
 	}
 	switch first {
 	case missed:
@@ -142,24 +139,26 @@ func (g *Generator) advance(last *position, now *reading, req request) (run, err
 	return run{first: first, n: n}, nil
 }
 
-// windowEnd returns the count up to which the fast path may use a tick that has
-// some microseconds left, or 0 for no window.
-func (g *Generator) windowEnd(now *reading, left int64) uint64 {
-	// With no window, a coarse generator is fresh again after one slow call.
+// markAt returns the mark for IDs of a tick, claimed at ID time t.
+func (g *Generator) markAt(now *reading, t, tick int64) mark {
+	m := mark{skew: now.skewOf(t), reached: t}
+	// A window needs a count. It would also keep a coarse generator from coming
+	// back here, to note the next version.
 	if now.count == 0 || g.coarse && now.brief == system.anchor.version.Load() {
-		return 0
+		return m
 	}
 	// The estimate was rounded down, so it may be up to 1 more behind.
-	sure := min(left-now.doubt-1, anchorEvery.Microseconds())
-	return system.anchor.countAfter(now.count, sure*1e3)
+	left := min(g.layout.startOf(tick+1)-t-now.doubt-1, anchorEvery.Microseconds())
+	m.until, m.reached = system.anchor.windowEnd(now.count, left*1e3), t+left
+	return m
 }
 
 // continueTick claims n more IDs of the word's tick, which has room for them.
-func (g *Generator) continueTick(word, n int64, until uint64) ID {
+func (g *Generator) continueTick(word, n int64, m mark) ID {
 	if !g.word.CompareAndSwap(word, word+n*g.step) {
 		return contended
 	}
-	g.until.Store(until)
+	g.note(m)
 	return ID(word + g.step)
 }
 

@@ -51,7 +51,7 @@ func (g *Generator) countFull(last *position) {
 func (g *Generator) Stats() Stats {
 	last := g.positionOf(g.lastWord())
 	now := g.clock.read()
-	t, _ := g.idTime(&last, &now)
+	t, behind := g.idTime(&last, &now)
 	if last.tick >= 0 {
 		t = max(t, g.layout.startOf(last.tick))
 	}
@@ -61,7 +61,7 @@ func (g *Generator) Stats() Stats {
 		Waited:       time.Duration(g.counts.waited.Load()),
 		StepsBack:    g.clock.steps.Back.Load() - g.counts.stepsBack,
 		StepsForward: g.clock.steps.Forward.Load() - g.counts.stepsForward,
-		Lead:         sysclock.FromMicros(t - now.wall),
+		Lead:         max(sysclock.FromMicros(t-now.wall), behind),
 	}
 }
 

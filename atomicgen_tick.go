@@ -12,6 +12,24 @@ func (g *Generator) split(word int64) (tick, seq int64) {
 	return word >> (g.timeShift & 63), word & g.seqMask >> (g.seqShift & 63)
 }
 
+// A mark is what a caller that has moved the word leaves for later ones. It
+// affects only the time in IDs. One that is stored late, by a paused caller, is
+// out of date and so costs a slow call.
+type mark struct {
+	// until ends the window: the counts, up to an anchor's span before it, at
+	// which claim may go on using the word's tick.
+	until uint64
+	// skew is the ID time's, and reached is the ID time at the window's end, in
+	// microseconds. See clock_steps.go.
+	skew, reached int64
+}
+
+func (g *Generator) note(m mark) {
+	g.skew.Store(m.skew)
+	g.reached.Store(m.reached)
+	g.until.Store(m.until)
+}
+
 // nextTick takes the ID with sequence number seq in the tick at a count, if the
 // anchor is sure of that tick and it is later than the word's. It leaves all
 // else to reserve.
@@ -22,17 +40,16 @@ func (g *Generator) nextTick(count uint64, seq int64) ID {
 	since, length := uint64(wall-g.epochNanos), uint64(g.tickNanos)
 	tick, left := int64(since/length), int64(length-since%length)-a.doubt.Load()
 	lastTick, _ := g.split(word)
-	if g.plain && word >= 0 && wall > g.epochNanos && left > 0 && tick > lastTick {
+	if g.usual && word >= 0 && wall > g.epochNanos && left > 0 && tick > lastTick {
 		system.exact.keep()
-		return g.startTick(word, tick, seq, 1, skew, a.countAfter(count, left))
+		return g.startTick(word, tick, seq, 1, mark{a.windowEnd(count, left), skew, (wall + left) / 1e3})
 	}
 	return missed
 }
 
-// startTick claims n IDs from (tick, seq), and opens the window on the rest.
-// It is the only way into another tick. It returns the first ID, or missed if
-// the ceiling forbids it, or contended.
-func (g *Generator) startTick(word, tick, seq, n, skew int64, until uint64) ID {
+// startTick claims n IDs from (tick, seq). It is the only way into another tick.
+// It returns the first ID, or missed if the ceiling forbids it, or contended.
+func (g *Generator) startTick(word, tick, seq, n int64, m mark) ID {
 	// The ceiling is checked against the tick being claimed, not against the
 	// clock, so a goroutine paused here for an hour still cannot pass it.
 	if tick > g.ceiling.Load() {
@@ -49,8 +66,7 @@ func (g *Generator) startTick(word, tick, seq, n, skew int64, until uint64) ID {
 		return contended
 	}
 	g.issuedBefore.Add(lastSeq + 1)
-	g.skew.Store(skew)
-	g.until.Store(until)
+	g.note(m)
 	return ID(first)
 }
 

@@ -69,13 +69,15 @@ type anchor struct {
 	count atomic.Uint64
 	// The time at count, in nanoseconds since 1970, is from wall to wall+doubt.
 	wall, doubt atomic.Int64
-	skew        atomic.Int64 // see reading
+	skew        atomic.Int64 // the wall clock's, in microseconds: see clock_steps.go
 	// Both are fixed-point numbers with 32 bits of fraction.
 	nanosPerCount, countsPerNano atomic.Uint64
 	// onCounter says whose counts these are: the CPU counter's, or else the
 	// monotonic clock's, which is slower to read but always sound.
 	onCounter atomic.Bool
 	// brief is the last version that was due to be replaced in a millisecond.
+	// That is the coarse clock: a generator that has found its tick current notes
+	// brief, and uses the tick unchecked for as long as that is the version.
 	brief atomic.Uint64
 }
 
@@ -93,9 +95,10 @@ func (a *anchor) at(count uint64) int64 {
 	return wall
 }
 
-// countAfter returns the count some nanoseconds, up to a span, after another.
-func (a *anchor) countAfter(count uint64, nanos int64) uint64 {
-	return count + uint64(nanos)*a.countsPerNano.Load()>>32
+// windowEnd returns the count some nanoseconds after another, but no more than
+// the writer's period, so that a long tick cannot hide a step.
+func (a *anchor) windowEnd(count uint64, nanos int64) uint64 {
+	return count + uint64(min(nanos, int64(anchorEvery)))*a.countsPerNano.Load()>>32
 }
 
 // counterInUse returns the function that reads the anchor's kind of count.
@@ -111,9 +114,9 @@ func (c *processClock) counterInUse() func() uint64 {
 type reading struct {
 	// The time since 1970 is from wall to wall+doubt.
 	wall, doubt int64
-	// The wall clock less the monotonic clock, which only a step changes, is
-	// from skew to skew+blur.
-	skew, blur int64
+	// The wall clock's skew (see clock_steps.go) is between these. They differ by
+	// the time that the reading took.
+	skew, highestSkew int64
 
 	// An estimate also has its count, and its anchor's brief. Other readings have 0.
 	count, brief uint64
@@ -127,27 +130,18 @@ func (c *processClock) estimate(now *reading) bool {
 	now.brief = a.brief.Load()
 	now.count = c.counterInUse()()
 	now.skew = a.skew.Load()
+	now.highestSkew = now.skew
 	wall := a.at(now.count)
 	now.wall = wall / 1e3
 	now.doubt = (wall+a.doubt.Load())/1e3 - now.wall
 	return wall != 0
 }
 
-// unixMilli returns the time of day, and a count if it read one.
-func (c *processClock) unixMilli() (ms int64, count uint64) {
-	c.want(&c.exact)
-	count = c.counterInUse()()
-	if wall := c.anchor.at(count); wall != 0 && wall%1e6+c.anchor.doubt.Load() < 1e6 {
-		return wall / 1e6, count
-	}
-	return c.real.source.Wall().UnixMilli(), 0
-}
-
 // read asks the source for the time.
 func (c *realClock) read() reading {
 	r := c.readSource()
 	wall := sysclock.Micros(r.Wall)
-	return reading{wall: wall, skew: wall - r.After.Microseconds(), blur: (r.After - r.Before).Microseconds()}
+	return reading{wall: wall, skew: wall - r.After.Microseconds(), highestSkew: wall - r.Before.Microseconds()}
 }
 
 func (c *realClock) readSource() sysclock.Reading {

@@ -46,9 +46,9 @@ type counterCheck struct {
 	// resolution is the longest that the monotonic clock stands still.
 	resolution time.Duration
 
-	rate       float64       // nanoseconds per count; 0 if unknown
-	drift      time.Duration // the last prediction's error, over an anchor's span
-	base, last sample        // where the next measurement starts, and the next prediction
+	rate        float64       // nanoseconds per count; 0 if unknown
+	missPerSpan time.Duration // the last prediction's error, had it been for a whole span
+	base, last  sample        // where the next measurement starts, and the next prediction
 
 	fault     time.Duration // by how much it last failed; 0 once it is trusted again
 	faultedAt time.Duration
@@ -78,7 +78,7 @@ func (k *counterCheck) trusts(s sample) bool {
 		k.rate, k.base = 0, s
 		return false
 	}
-	k.drift = min(miss, maxSlack) * anchorSpan / max(elapsed, 1)
+	k.missPerSpan = min(miss, maxDoubt) * anchorSpan / max(elapsed, 1)
 	k.measureRate(s)
 
 	if s.mono-k.faultedAt >= probation {
@@ -95,15 +95,16 @@ func (k *counterCheck) measureRate(s sample) {
 	}
 }
 
-// measure says how to count on from a sample that the check trusts.
-func (k *counterCheck) measure(s sample) measure {
-	grain := time.Duration(k.rate) + 1 // of one count, in the sample and in an estimate
-	return measure{onCounter: true, count: s.count, rate: k.rate, slack: min(s.blur+2*grain+k.drift, maxSlack)}
+// scale says how to count on from a sample that the check trusts.
+func (k *counterCheck) scale(s sample) scale {
+	oneCount := time.Duration(k.rate) + 1 // lost in the sample, and again in an estimate
+	off := s.took + 2*oneCount + k.missPerSpan
+	return scale{onCounter: true, count: s.count, rate: k.rate, doubt: min(2*off, maxDoubt)}
 }
 
 // uncertainty bounds the error in the time between two samples.
 func (k *counterCheck) uncertainty(from, to sample) time.Duration {
-	return from.blur + to.blur + k.resolution
+	return from.took + to.took + k.resolution
 }
 
 // Paths describes the code that this process runs. Its texts are for people,

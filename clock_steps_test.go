@@ -133,14 +133,77 @@ func TestTimeRunsAtNinetyPercentAfterAStep(t *testing.T) {
 	})
 }
 
-func TestStrictClockTellsAStepFromBorrowing(t *testing.T) {
-	clock := newFakeClock()
-	g := build(t, narrow, 0, WithClock(clock), WithStrictClock(), WithBorrow(time.Second))
-	must(g.Fill(make([]ID, 16*500)))
-	clock.Advance(time.Millisecond)
-	must(g.TryNext())
-	clock.Step(-100 * time.Millisecond)
-	wantError(t, errOf(g.Next()), ErrClockBackwards)
+// stepOf returns the size in a generator's refusal, or 0 if it issues.
+func stepOf(t *testing.T, g *Generator) time.Duration {
+	t.Helper()
+	refused := new(ClockError)
+	if _, err := g.TryNext(); err != nil && !errors.As(err, &refused) {
+		t.Fatal(err)
+	}
+	return refused.Step
+}
+
+func TestStrictClockGivesTheStepsSize(t *testing.T) {
+	const ms = time.Millisecond
+	for _, c := range []struct{ tick, into, step, borrowed time.Duration }{
+		{ms, 900 * time.Microsecond, time.Second, 0},
+		{ms, 900 * time.Microsecond, 5500 * time.Microsecond, 0},
+		{10 * ms, 9 * ms, 8 * ms, 0},
+		{time.Second, 900 * ms, 800 * ms, 0},
+		{ms, 0, 3 * ms, 900 * ms},
+		{ms, 0, 100 * ms, 900 * ms},
+	} {
+		clock, l := newFakeClock(), mustLayout("time=41,seq=4,epoch=2023-01-01T00:00:00Z,tick="+c.tick.String())
+		g := build(t, l, 0, WithClock(clock), WithStrictClock(), WithBorrow(2*c.borrowed))
+		must(g.Fill(make([]ID, 1+16*c.borrowed/c.tick)))
+		clock.Advance(c.into)
+		must(g.TryNext())
+		clock.Step(-c.step)
+		if got := stepOf(t, g); got != c.step || c.borrowed == 0 && g.Stats().Lead != c.step {
+			t.Errorf("%+v: the size is %s, and Stats = %+v", c, got, g.Stats())
+		}
+		clock.Advance(c.step)
+		if got := stepOf(t, g); got != 0 {
+			t.Errorf("%+v: once the step is made good, %s is left", c, got)
+		}
+	}
+}
+
+func TestStrictClockRecoversWhileBorrowing(t *testing.T) {
+	eachCounter(t, func(t *testing.T, m *machine, _ Option) {
+		r := &riser{t: t, g: build(t, Snowflake, 0, WithStrictClock(), WithBorrow(time.Second))}
+		m.wantExact(r, 100*time.Microsecond, 100*time.Millisecond)
+		must(r.g.Fill(make([]ID, 4096*500)))
+		m.Step(-100 * time.Millisecond)
+		m.advance(anchorEvery)
+		if stepOf(t, r.g) == 0 {
+			t.Fatal("the step was taken for borrowing")
+		}
+		m.advance(100 * time.Millisecond)
+		for range 100 {
+			m.advance(100 * time.Microsecond)
+			must(r.g.reserve(r.g.request(2)))
+		}
+	})
+}
+
+// A caller is paused between its CAS and its mark, over a step each way.
+func TestLateMarkStallsNobody(t *testing.T) {
+	for _, strict := range []Option{noOption, WithStrictClock()} {
+		m := newMachine(t, 0)
+		r := &riser{t: t, g: build(t, narrow, 0, WithClock(m), strict)}
+		r.next()
+		late := mark{skew: r.g.skew.Load(), reached: r.g.reached.Load()}
+		m.Step(time.Hour)
+		r.next()
+		r.g.note(late)
+		m.Step(-time.Hour)
+		if !r.g.strict {
+			m.run(r, 70*time.Microsecond, 100*time.Millisecond)
+		} else if step := stepOf(t, r.g); step != time.Hour {
+			t.Errorf("the step is %s", step)
+		}
+	}
 }
 
 // chrony slews both of the kernel's clocks by up to a twelfth, and not the counter.

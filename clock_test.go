@@ -55,6 +55,19 @@ func TestTicksOfEveryLength(t *testing.T) {
 	}
 }
 
+func TestLongTickHidesNoStep(t *testing.T) {
+	eachCounter(t, func(t *testing.T, m *machine, _ Option) {
+		l := mustLayout("time=35,seq=16,tick=1s,epoch=2023-01-01T00:00:00Z")
+		r := &riser{t: t, g: build(t, l, 0)}
+		m.run(r, 10*time.Millisecond, 1010*time.Millisecond)
+		m.Step(8 * time.Hour)
+		m.advance(950 * time.Millisecond)
+		if lag := m.now().Sub(r.next().Time); lag >= time.Second {
+			t.Errorf("an ID lags by %s", lag)
+		}
+	})
+}
+
 func TestCallersSeldomReadTheClock(t *testing.T) {
 	for _, gap := range []time.Duration{13001, 1_000_013, 100_001_013} {
 		eachCounter(t, func(t *testing.T, m *machine, _ Option) {
@@ -260,7 +273,7 @@ func TestAnchorsAreNeverTorn(t *testing.T) {
 	race(t, func(who int) bool {
 		if who == 0 {
 			n = (n + 1) % 1000
-			a.publish(sample{wall: noon.Add(-time.Duration(n * (1 + n%2)))}, measure{count: count - n, rate: float64(1 + n%2)}, anchorEvery)
+			a.publish(sample{wall: noon.Add(-time.Duration(n * (1 + n%2)))}, scale{count: count - n, rate: float64(1 + n%2)}, anchorEvery)
 			return false
 		}
 		wall := a.at(count)
@@ -329,6 +342,7 @@ func TestBubbleDoesNoHarm(t *testing.T) {
 		l := privateLayout("time=41,worker=4,seq=4")
 		outer, start := must(New(l, 0, path)), time.Now()
 		var inner *Generator
+		installParts(installParts(parts{timer: idleTimer()})) // stops the writer, so that the bubble is first to want it
 		synctest.Test(t, func(t *testing.T) {
 			inner = must(New(l, 1, path))
 			for _, sleep := range []time.Duration{0, 30 * 365 * 24 * time.Hour} {
@@ -356,22 +370,23 @@ func TestBubbleDoesNoHarm(t *testing.T) {
 	})
 }
 
-// Waiters on a clock that only the bubble's time moves must let it move.
+// Waiters must let a bubble's time move, or their deadlines would never come.
 func TestWaitersInABubble(t *testing.T) {
-	clock := newFakeClock()
-	g := build(t, narrow, 0, WithClock(clock))
-	synctest.Test(t, func(t *testing.T) {
-		must(g.Fill(make([]ID, 16)))
-		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
-		defer cancel()
-		var wg sync.WaitGroup
-		for range 3 {
-			wg.Go(func() {
-				if _, err := g.NextContext(ctx); !errors.Is(err, context.DeadlineExceeded) {
-					t.Errorf("error is %v", err)
-				}
-			})
-		}
-		wg.Wait()
-	})
+	slow := mustLayout("time=20,seq=4,tick=24h,epoch=" + stamp(time.Now().Add(-time.Hour).Truncate(time.Second)))
+	for _, g := range []*Generator{build(t, narrow, 0, WithClock(newFakeClock())), build(t, slow, 0)} {
+		synctest.Test(t, func(t *testing.T) {
+			must(g.Fill(make([]ID, 16)))
+			ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+			defer cancel()
+			var wg sync.WaitGroup
+			for range 3 {
+				wg.Go(func() {
+					if _, err := g.NextContext(ctx); !errors.Is(err, context.DeadlineExceeded) {
+						t.Errorf("error is %v", err)
+					}
+				})
+			}
+			wg.Wait()
+		})
+	}
 }

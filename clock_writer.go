@@ -23,9 +23,9 @@ const (
 	exactIdle  = 10 * time.Second
 	coarseIdle = 50 * time.Millisecond
 
-	// maxSlack bounds an anchor's slack, and so how many calls fall too near a
+	// maxDoubt bounds an anchor's doubt, and so how many calls fall too near a
 	// tick's edge to use an estimate.
-	maxSlack = 20 * time.Microsecond
+	maxDoubt = 40 * time.Microsecond
 )
 
 // A writer keeps a clock's anchor fresh, off the callers' path. It is a timer
@@ -60,31 +60,31 @@ func (c *processClock) renew() time.Duration {
 	period := c.nextPeriod(s.mono)
 
 	// Counts of the monotonic clock are nanoseconds.
-	m := measure{count: uint64(s.mono), rate: 1, slack: s.blur}
+	by := scale{count: uint64(s.mono), rate: 1, doubt: 2 * s.took}
 	if c.counter != nil && c.writer.check.trusts(s) {
-		m = c.writer.check.measure(s)
+		by = c.writer.check.scale(s)
 	}
-	c.anchor.publish(s, m, period)
+	c.anchor.publish(s, by, period)
 	return period
 }
 
-// A measure says how to count on from a sample.
-type measure struct {
+// A scale says how to count on from a sample.
+type scale struct {
 	onCounter bool
 	count     uint64
 	rate      float64       // nanoseconds per count
-	slack     time.Duration // how far an estimate may be off, either way
+	doubt     time.Duration // an estimate may be off by half of this, either way
 }
 
-func (a *anchor) publish(s sample, m measure, period time.Duration) {
+func (a *anchor) publish(s sample, by scale, period time.Duration) {
 	a.span.Store(0)
-	a.count.Store(m.count)
-	a.wall.Store(s.wall.Add(-m.slack).UnixNano())
-	a.doubt.Store(int64(2 * m.slack))
+	a.count.Store(by.count)
+	a.wall.Store(s.wall.Add(-by.doubt / 2).UnixNano())
+	a.doubt.Store(int64(by.doubt))
 	a.skew.Store(s.wall.UnixMicro() - s.mono.Microseconds())
-	a.nanosPerCount.Store(uint64(1 << 32 * m.rate))
-	a.countsPerNano.Store(uint64(1 << 32 / m.rate))
-	a.onCounter.Store(m.onCounter)
+	a.nanosPerCount.Store(uint64(1 << 32 * by.rate))
+	a.countsPerNano.Store(uint64(1 << 32 / by.rate))
+	a.onCounter.Store(by.onCounter)
 	version := a.version.Add(1)
 	if period == briefEvery {
 		a.brief.Store(version)
@@ -92,8 +92,8 @@ func (a *anchor) publish(s sample, m measure, period time.Duration) {
 
 	// The last anchor gets no span: with no writer to watch it, a stopped
 	// counter would stay inside one for good. Nanoseconds run out in 2262.
-	if year := s.wall.UTC().Year(); period > 0 && s.blur <= maxSlack && year > 1970 && year < 2262 {
-		a.span.Store(uint64(float64(anchorSpan) / m.rate))
+	if year := s.wall.UTC().Year(); period > 0 && 2*s.took <= maxDoubt && year > 1970 && year < 2262 {
+		a.span.Store(uint64(float64(anchorSpan) / by.rate))
 	}
 }
 
@@ -112,18 +112,18 @@ func (c *processClock) nextPeriod(now time.Duration) time.Duration {
 	return min(max(now-c.writer.started, briefEvery), anchorEvery)
 }
 
-// A sample is a look at every clock. They cannot be read at one instant: blur
-// is how long it took.
+// A sample is a look at every clock. They cannot be read at one instant, so it
+// also says how long that took.
 type sample struct {
 	wall       time.Time
-	mono, blur time.Duration
+	mono, took time.Duration
 	count      uint64
 }
 
-// sample returns the sharpest of three, since the first runs from cold caches
+// sample returns the quickest of three, since the first runs from cold caches
 // and any may be interrupted.
 func (c *processClock) sample() sample {
-	best := sample{blur: math.MaxInt64}
+	best := sample{took: math.MaxInt64}
 	for range 3 {
 		var s sample
 		start := c.real.source.Monotonic()
@@ -131,8 +131,8 @@ func (c *processClock) sample() sample {
 			s.count = c.counter()
 		}
 		r := c.real.readSource()
-		s.wall, s.mono, s.blur = r.Wall, r.After, r.After-start
-		if s.blur <= best.blur {
+		s.wall, s.mono, s.took = r.Wall, r.After, r.After-start
+		if s.took <= best.took {
 			best = s
 		}
 	}

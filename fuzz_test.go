@@ -33,6 +33,7 @@ func fuzzDuration(b byte) time.Duration { return time.Microsecond<<(b%36) + time
 func FuzzGenerator(f *testing.F) {
 	for flags := range byte(32) {
 		f.Add([]byte{flags, 0, 9, 4, 7, 1, 9, 2, 40, 7, 3, 0, 30, 5, 20, 2, 17, 8, 12, 0, 5, 6, 21, 9, 30, 1, 3, 4, 8, 3, 0, 0, 1})
+		f.Add([]byte{flags, 0, 9, 7, 0, 6, 33, 7, 0, 0, 4, 2, 4, 1, 4})
 	}
 	f.Fuzz(func(t *testing.T, script []byte) {
 		if len(script) == 0 || len(script) > 200 {
@@ -84,7 +85,7 @@ func FuzzGenerator(f *testing.F) {
 			}
 			// The CPU's counter cannot be moved, so move what it is taken to mean.
 			if native && op >= 7 {
-				system.anchor.publish(system.sample(), measure{true, readCounter(), float64(1+arg) / 64, 0}, anchorEvery)
+				system.anchor.publish(system.sample(), scale{true, readCounter(), float64(1+arg) / 64, 0}, anchorEvery)
 			}
 			runtime.Gosched()
 		}

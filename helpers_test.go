@@ -117,9 +117,9 @@ type riser struct {
 }
 
 func (r *riser) next() Parts {
-	r.t.Helper()
 	id, err := r.g.TryNext()
 	if err != nil || id <= r.last {
+		r.t.Helper()
 		r.t.Fatalf("TryNext = %d, %v after %d", id, err, r.last)
 	}
 	r.last = id

@@ -105,35 +105,44 @@ func (u *UUID) markV4() { u[6], u[8] = u[6]&0x0f|0x40, u[8]&0x3f|0x80 }
 // one millisecond are in no order, and their time follows the clock when that
 // steps back. It treats a clock out of range as [NewKairos] does.
 func NewRandomKairos() Kairos {
+	random := chacha.Uint64()
 	tick, count := currentTick(&kairosLayout)
-	return kairosOf(tick, random62(count))
+	return kairosOf(tick, (random^count)&(1<<kairosRandomBits-1))
 }
 
 // NewRandomULID is [NewRandomKairos] for ULIDs, which have 80 random bits.
 func NewRandomULID() (u ULID) {
+	hi, lo := chacha.Uint64(), chacha.Uint64()
 	ms, count := currentTick(&unixLayout)
-	uint128{uint64(ms)<<16 | chacha.Uint64()>>48, chacha.Uint64() ^ salt(count)}.put((*[16]byte)(&u))
+	uint128{uint64(ms)<<16 | hi>>48, lo ^ count}.put((*[16]byte)(&u))
 	return u
 }
 
 // NewRandomUUIDv7 is [NewRandomKairos] for version 7 UUIDs, which have 74.
 func NewRandomUUIDv7() (u UUID) {
+	hi, lo := chacha.Uint64(), chacha.Uint64()
 	ms, count := currentTick(&unixLayout)
-	uuidv7(ms, chacha.Uint64(), random62(count)).put((*[16]byte)(&u))
+	uuidv7(ms, hi, lo^count).put((*[16]byte)(&u))
 	return u
 }
 
-// currentTick is for a layout whose ticks are whole milliseconds of Unix time.
+// currentTick returns the wall clock's tick, and a count for salt. The layout's
+// ticks must be whole milliseconds of Unix time.
 func currentTick(l *Layout) (tick int64, count uint64) {
-	ms, count := system.unixMilli()
+	count = system.counterInUse()()
+	wall := uint64(system.anchor.at(count))
+	ms := int64(wall / 1e6)
+	if wall == 0 || int64(wall%1e6)+system.anchor.doubt.Load() >= 1e6 {
+		ms = system.real.source.Wall().UnixMilli()
+	}
+	system.want(&system.exact)
+
 	tick = max(ms-l.epoch/1e3, 0)
-	if tick>>l.timeBits != 0 {
+	if tick>>(l.timeBits&63) != 0 {
 		panic((*expiredError)(l))
 	}
 	return tick, count
 }
-
-func random62(count uint64) uint64 { return (chacha.Uint64() ^ salt(count)) & (1<<62 - 1) }
 
 // FillKairos fills dst as calls to [NewKairos] would, but faster.
 func FillKairos(dst []Kairos) {
@@ -169,7 +178,9 @@ func FillUUIDv4(dst []UUID) {
 
 // KairosAt returns a Kairos with the given time and every other bit random.
 // It has no effect on [NewKairos].
-func KairosAt(t time.Time) (Kairos, error) { return KairosFromParts(t, random62(0)) }
+func KairosAt(t time.Time) (Kairos, error) {
+	return KairosFromParts(t, (chacha.Uint64()^salt(0))&(1<<kairosRandomBits-1))
+}
 
 // ULIDAt is [KairosAt] for ULIDs.
 func ULIDAt(t time.Time) (ULID, error) {
@@ -186,7 +197,7 @@ func UUIDv7At(t time.Time) (UUID, error) {
 	if err != nil {
 		return UUID{}, err
 	}
-	return uuidv7(ms, chacha.Uint64(), random62(0)).bytes(), nil
+	return uuidv7(ms, chacha.Uint64(), chacha.Uint64()^salt(0)).bytes(), nil
 }
 
 // KairosBounds returns the lowest and highest Kairos of the milliseconds from

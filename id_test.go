@@ -189,7 +189,11 @@ func TestFormatAllocatesAsAStringerDoes(t *testing.T) {
 	for _, id := range []fmt.Stringer{sampleID, sampleKairos, sampleULID, sampleUUID} {
 		for _, format := range []string{"%v", "%+v", "%s", "%40v", "%-40v"} {
 			allocs := func(v any) float64 {
-				return testing.AllocsPerRun(100, func() { _, _ = fmt.Fprintf(io.Discard, format, v) })
+				fewest := math.Inf(1) // under -race, fmt's pool drops printers at random
+				for range 50 {
+					fewest = min(fewest, testing.AllocsPerRun(1, func() { _, _ = fmt.Fprintf(io.Discard, format, v) }))
+				}
+				return fewest
 			}
 			if got, want := allocs(id), allocs(struct{ fmt.Stringer }{id}); got > want {
 				t.Errorf("%s of %T allocates %v times, and of a Stringer %v", format, id, got, want)

@@ -19,15 +19,14 @@ type Reading struct {
 	Before, After time.Duration
 }
 
-// MinStep returns the least change of the time of day that counts as a step,
-// between readings that far apart. Linux slews both clocks together. Elsewhere
-// they drift apart by up to 1,000 ppm, and the time of day may count whole
-// milliseconds.
-func MinStep(elapsed time.Duration) time.Duration {
-	if runtime.GOOS == "linux" {
-		return 500 * time.Microsecond
+// MinStep returns the least change of a source's time of day that counts as a
+// step, between readings that far apart. Linux slews both clocks together. Other
+// systems' drift apart by up to 1,000 ppm, and may count whole milliseconds.
+func MinStep(source Source, elapsed time.Duration) time.Duration {
+	if runtime.GOOS != "linux" && (source == Real{} || source == Clock{}) {
+		return 2*time.Millisecond + max(elapsed, 0)/1000
 	}
-	return 2*time.Millisecond + max(elapsed, 0)/1000
+	return 500 * time.Microsecond
 }
 
 // Steps finds the steps of one Source: changes in the offset between its two
@@ -51,14 +50,14 @@ func (s *Steps) Read(source Source) (r Reading, step time.Duration) {
 	// Loaded first, so that this reading is the later of the two compared.
 	started, known := s.started.Load(), s.offset.Load()
 	r = Reading{Before: source.Monotonic(), Wall: source.Wall(), After: source.Monotonic()}
-	if r.After-r.Before >= MinStep(0) {
+	if r.After-r.Before >= MinStep(source, 0) {
 		return r, 0 // a pause could hide a step, or fake one
 	}
 
 	offset := Micros(r.Wall) - (r.Before+r.After).Microseconds()/2
 	elapsed := r.After - time.Duration(s.noted.Load())
 	step = FromMicros(offset - known)
-	if !started || step.Abs() <= MinStep(elapsed) {
+	if !started || step.Abs() <= MinStep(source, elapsed) {
 		step = 0
 	}
 	if started && step == 0 && elapsed < noteEvery {
