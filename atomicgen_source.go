@@ -4,6 +4,8 @@ import (
 	"context"
 	cryptorand "crypto/rand"
 	"encoding/binary"
+
+	"github.com/atomicgen/atomicgen/internal/chacha"
 )
 
 // counterBits is the width of the counter that tops a 128-bit ID's random part.
@@ -66,13 +68,10 @@ func cryptoUint64() uint64 {
 // copy of a process draws the same random numbers as the original, but seldom at
 // the same count. count is one that the call has read already, or 0.
 func salt(count uint64) uint64 {
-	switch {
-	case count != 0:
-		return count
-	case system.native:
-		return readCounter()
+	if count == 0 {
+		return readCounter() // even one that keeps no time will do
 	}
-	return system.monotonic()
+	return count
 }
 
 func (s *Source) salt(count uint64) uint64 {
@@ -102,8 +101,11 @@ func uuidFromWord(word ID, random uint64) UUID { return uuidBits(word, random).b
 
 // uuidv7 uses the low 12 bits of a and the low 62 of b.
 func uuidv7(ms int64, a, b uint64) uint128 {
-	return uint128{uint64(ms)<<16 | 7<<12 | a&0xfff, 1<<63 | b&(1<<62-1)}
+	return uint128{uint64(ms)<<16 | 7<<12 | a&0xfff, withVariant(b)}
 }
+
+// withVariant sets the top two bits of a UUID's low half as RFC 9562 asks.
+func withVariant(lo uint64) uint64 { return 1<<63 | lo&(1<<62-1) }
 
 // Kairos returns a new Kairos. It fails if the clock is outside 2020 to 2298.
 func (s *Source) Kairos() (Kairos, error) { return nextOf(s, s.kairos, kairosFromWord) }
@@ -118,8 +120,15 @@ func (s *Source) UUIDv7() (UUID, error) { return nextOf(s, s.uuid, uuidFromWord)
 // is several times as fast as [NewUUIDv4]. Choose that one, or [WithCryptoRand],
 // for a UUID that must be secret, or in a process that may be cloned.
 func (s *Source) UUIDv4() (u UUID) {
-	hi, lo := s.random(), s.random()^s.salt(0)
-	uint128{hi&^0xf000 | 4<<12, 1<<63 | lo&(1<<62-1)}.put((*[16]byte)(&u))
+	if !s.salted {
+		u = uint128{s.random(), s.random()}.bytes()
+		u.markV4()
+		return u
+	}
+	// Direct calls, and each half stored as it is drawn, take a third off the time.
+	count := readCounter()
+	binary.BigEndian.PutUint64(u[8:], withVariant(chacha.Uint64()^count))
+	binary.BigEndian.PutUint64(u[:8], chacha.Uint64()&^0xf000|4<<12)
 	return u
 }
 

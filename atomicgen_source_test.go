@@ -268,6 +268,19 @@ func TestRandomForms(t *testing.T) {
 	}
 }
 
+func TestRandomFormsOnTheRealClock(t *testing.T) {
+	eachPath(t, func(t *testing.T, _ Option) {
+		for start := time.Now(); time.Since(start) < 50*time.Millisecond; {
+			for _, form := range randomForms {
+				before := time.Now()
+				if _, at := form.next(); at.Before(before.Add(-2*time.Millisecond)) || time.Until(at) > time.Millisecond {
+					t.Fatalf("a %s made at %s has time %s", form.name, before, at)
+				}
+			}
+		}
+	})
+}
+
 func TestRandomFormsOutOfRange(t *testing.T) {
 	m := newMachine(t, 3)
 	m.Set(time.Unix(-5, 0))

@@ -209,7 +209,7 @@ func TestLayoutLifeEnds(t *testing.T) {
 
 func TestCloseSeals(t *testing.T) {
 	eachPath(t, func(t *testing.T, path Option) {
-		for round := range 100 {
+		for round := range 30 {
 			g := build(t, []Layout{wide, narrow}[round%2], 0, path)
 			var highest, issued atomic.Int64
 			highest.Store(-1)

@@ -137,6 +137,17 @@ func (c *processClock) estimate(now *reading) bool {
 	return wall != 0
 }
 
+// sureMilli takes the anchor's time at a value of readCounter, and returns its
+// millisecond, or 0 if that is in doubt. The two steps are apart so that both
+// are inlined, which takes a fifth off the time of an ID that needs no more.
+func (c *processClock) sureMilli(wall int64) int64 {
+	if !c.native || !c.anchor.onCounter.Load() || wall%1e6+c.anchor.doubt.Load() >= 1e6 {
+		return 0
+	}
+	c.exact.keep()
+	return wall / 1e6
+}
+
 // read asks the source for the time.
 func (c *realClock) read() reading {
 	r := c.readSource()

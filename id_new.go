@@ -3,10 +3,12 @@ package atomicgen
 import (
 	"context"
 	cryptorand "crypto/rand"
+	"encoding/binary"
 	"math"
 	"time"
 
 	"github.com/atomicgen/atomicgen/internal/chacha"
+	"github.com/atomicgen/atomicgen/internal/sysclock"
 )
 
 // shared is behind the functions that need no set-up. Its generators are
@@ -105,43 +107,49 @@ func (u *UUID) markV4() { u[6], u[8] = u[6]&0x0f|0x40, u[8]&0x3f|0x80 }
 // one millisecond are in no order, and their time follows the clock when that
 // steps back. It treats a clock out of range as [NewKairos] does.
 func NewRandomKairos() Kairos {
-	random := chacha.Uint64()
-	tick, count := currentTick(&kairosLayout)
-	return kairosOf(tick, (random^count)&(1<<kairosRandomBits-1))
+	count := readCounter()
+	ms := system.sureMilli(system.anchor.at(count))
+	if ms == 0 {
+		ms = milliWithin(&kairosLayout)
+	}
+	return kairosOf(max(ms-kairosLayout.epoch/1e3, 0), (chacha.Uint64()^count)&(1<<kairosRandomBits-1))
 }
 
 // NewRandomULID is [NewRandomKairos] for ULIDs, which have 80 random bits.
 func NewRandomULID() (u ULID) {
-	hi, lo := chacha.Uint64(), chacha.Uint64()
-	ms, count := currentTick(&unixLayout)
-	uint128{uint64(ms)<<16 | hi>>48, lo ^ count}.put((*[16]byte)(&u))
+	count := readCounter()
+	ms := system.sureMilli(system.anchor.at(count))
+	if ms == 0 {
+		ms = milliWithin(&unixLayout)
+	}
+	binary.BigEndian.PutUint64(u[8:], chacha.Uint64()^count)
+	binary.BigEndian.PutUint64(u[:8], uint64(ms)<<16|chacha.Uint64()>>48)
 	return u
 }
 
 // NewRandomUUIDv7 is [NewRandomKairos] for version 7 UUIDs, which have 74.
 func NewRandomUUIDv7() (u UUID) {
-	hi, lo := chacha.Uint64(), chacha.Uint64()
-	ms, count := currentTick(&unixLayout)
-	uuidv7(ms, hi, lo^count).put((*[16]byte)(&u))
+	count := readCounter()
+	ms := system.sureMilli(system.anchor.at(count))
+	if ms == 0 {
+		ms = milliWithin(&unixLayout)
+	}
+	binary.BigEndian.PutUint64(u[8:], withVariant(chacha.Uint64()^count))
+	binary.BigEndian.PutUint64(u[:8], uuidv7(ms, chacha.Uint64(), 0).hi)
 	return u
 }
 
-// currentTick returns the wall clock's tick, and a count for salt. The layout's
-// ticks must be whole milliseconds of Unix time.
-func currentTick(l *Layout) (tick int64, count uint64) {
-	count = system.counterInUse()()
-	wall := uint64(system.anchor.at(count))
-	ms := int64(wall / 1e6)
-	if wall == 0 || int64(wall%1e6)+system.anchor.doubt.Load() >= 1e6 {
-		ms = system.real.source.Wall().UnixMilli()
+// milliWithin returns the Unix time in milliseconds, or 0 if it is earlier. It
+// panics if the layout has expired.
+func milliWithin(l *Layout) int64 {
+	var now reading
+	if !system.estimate(&now) || now.wall%1e3+now.doubt >= 1e3 {
+		now.wall = sysclock.Micros(system.real.source.Wall())
 	}
-	system.want(&system.exact)
-
-	tick = max(ms-l.epoch/1e3, 0)
-	if tick>>(l.timeBits&63) != 0 {
+	if now.wall >= l.startOf(l.maxTick()+1) {
 		panic((*expiredError)(l))
 	}
-	return tick, count
+	return max(now.wall/1e3, 0)
 }
 
 // FillKairos fills dst as calls to [NewKairos] would, but faster.
