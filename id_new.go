@@ -21,7 +21,7 @@ var (
 
 // Those functions return no error, so each word starts in use at tick 0. A clock
 // before the epoch, as on a device that has not yet learnt the date, is then
-// just a backward step.
+// just a backward step. This runs after the init in clock.go, which sorts first.
 func init() {
 	_ = shared.init(nil) // only an option can fail
 	sharedKairos.raiseFloor(0)
