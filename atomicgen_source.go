@@ -25,9 +25,8 @@ type Source struct {
 	// Each is a Generator with no worker bits, whose ID is a tick and a counter.
 	kairos, ulid, uuid *Generator
 
-	random func() uint64
-	// salted is set when random is the runtime's, which copies of a process share.
-	salted bool
+	crypto bool
+	salted bool // its random bits are the runtime's, which copies of a process share
 }
 
 // NewSource returns a Source that is independent of every other.
@@ -50,12 +49,16 @@ func (s *Source) init(opts []Option) error {
 		}
 		c.spread = 1<<(counterBits-1) - 1
 		kind.word.init(0, &c)
-		s.random, s.salted = c.random, !c.sandboxed
-		if c.crypto {
-			s.random, s.salted = cryptoUint64, false
-		}
+		s.crypto, s.salted = c.crypto, !c.crypto && !c.sandboxed
 	}
 	return nil
+}
+
+func (s *Source) random() uint64 {
+	if s.crypto {
+		return cryptoUint64()
+	}
+	return s.kairos.random()
 }
 
 func cryptoUint64() uint64 {
