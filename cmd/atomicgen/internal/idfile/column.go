@@ -1,8 +1,6 @@
 package idfile
 
 import (
-	"encoding/csv"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -16,40 +14,35 @@ const (
 	shortCell  = 10      // counts and prices are no longer than this, and real IDs are
 )
 
-var (
-	paddedQuote = regexp.MustCompile(`=?" *`) // spreadsheets and people write these, and CSV does not allow them
-	longID      = regexp.MustCompile(`^[0-9][0-9A-Za-z-]{14,}$`)
-)
+var longID = regexp.MustCompile(`^[0-9][0-9A-Za-z-]{14,}$`)
 
-func isDelimiter(r rune) bool { return r == '\t' || r == '|' || r == ';' || r == ',' }
+func isDelimiter(r rune) bool { return strings.ContainsRune(delimiters, r) }
 
-// split returns a record's cells, uncleaned. Database clients quote nothing, so
-// a record that is not CSV is split at every delimiter, and comes with the error.
-func (r *reader) split(record string, delimiter rune) (cells []string, err error) {
-	if delimiter == '|' && strings.HasPrefix(record, "|") { // a border, not an empty cell
-		record = strings.TrimSuffix(strings.TrimRight(record[1:], " "), "|")
-	}
-	if delimiter != '|' && strings.Contains(record, `"`) {
-		if strings.Contains(record, `="`) || strings.Contains(record, `" `) {
-			record = paddedQuote.ReplaceAllLiteralString(record, `"`)
+// parse fills in the item for the record that starts with a line, and returns
+// the cell that it took for the ID.
+func (r *reader) parse(line string, item *Item) (cell string) {
+	if r.Column != "" {
+		cell, item.Err = r.chosenCell(line)
+	} else {
+		// Most lines are an ID and nothing else, so try that before looking for cells.
+		cell = Clean(line)
+		item.Value, item.Err = r.Parser.Parse(cell)
+		if item.Err == nil || !strings.ContainsAny(cell, delimiters) || anyid.IsRounded(cell) { // as in 6,77E+17
+			return cell
 		}
-		r.csvInput.Reset(strings.NewReader(record))
-		r.csv.Comma, r.csv.FieldsPerRecord, r.csv.TrimLeadingSpace = delimiter, -1, delimiter != '\t'
-		if cells, err = r.csv.Read(); err == nil {
-			return cells, nil
-		}
+		cell, item.Err = r.onlyCell(line)
 	}
-	return strings.Split(record, string(delimiter)), err
+	if item.Err == nil {
+		item.Value, item.Err = r.Parser.Parse(cell)
+	}
+	return cell
 }
 
-// onlyCell returns the one value of a line, whatever empty cells are around
-// it. If there are several, it returns the most ID-like with the error.
+// onlyCell returns the one value of a line with delimiters, whatever empty cells
+// are around it. If there are several, it returns the most ID-like with the error.
 func (r *reader) onlyCell(line string) (string, error) {
 	whole := Clean(line)
-	at := strings.IndexFunc(whole, isDelimiter)
-	if at < 0 || anyid.IsRounded(whole) { // as in 6,77E+17
-		return whole, nil
-	}
+	at := strings.IndexAny(whole, delimiters)
 	cells, _ := r.split(strings.TrimFunc(line, isPadding), rune(whole[at]))
 	for i := range cells {
 		cells[i] = Clean(cells[i])
@@ -106,9 +99,10 @@ func (r *reader) looksLikeID(cell string) bool {
 
 // chosenCell returns the column's value in the record that starts with a line.
 func (r *reader) chosenCell(line string) (cell string, err error) {
-	cells, err := r.split(line, r.delimiter)
-	if errors.Is(err, csv.ErrQuote) && strings.Count(line, `"`)%2 == 1 {
-		if cells, err = r.splitAcrossLines(line); err != nil {
+	cells, ending := r.split(line, r.delimiter)
+	if ending == unclosed {
+		cells, err = r.splitAcrossLines(line)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -139,10 +133,11 @@ func (r *reader) splitAcrossLines(first string) ([]string, error) {
 			continue
 		}
 		r.multiline++
-		if cells, err := r.split(string(record), r.delimiter); err == nil && !holdsRow {
-			return cells, nil
+		cells, ending := r.split(strings.ReplaceAll(string(record), "\n", " "), r.delimiter)
+		if ending != closed || holdsRow {
+			return nil, fmt.Errorf("%.64q: %w", record, errRagged)
 		}
-		return nil, fmt.Errorf("%.64q: %w", record, errRagged)
+		return cells, nil
 	}
 	return nil, errUnclosed
 }

@@ -5,7 +5,6 @@ package idfile
 import (
 	"bufio"
 	"cmp"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -54,10 +53,9 @@ func Read(input io.Reader, o Options, yield func(Item) error) error {
 		return err
 	}
 	number, _ := strconv.Atoi(o.Column) // 0 for a name
-	r := &reader{Options: o, yield: yield, blocks: bufio.NewScanner(text), csvInput: bufio.NewReader(nil), index: number - 1}
+	r := &reader{Options: o, yield: yield, blocks: bufio.NewScanner(text), splitter: newSplitter(), index: number - 1}
 	r.blocks.Buffer(make([]byte, 64<<10), maxLine+len("\r\n"))
 	r.blocks.Split(scanBlocks)
-	r.csv = csv.NewReader(r.csvInput)
 	for r.nextLine() {
 		start := r.number
 		if err := r.readLine(r.line); err != nil {
@@ -75,13 +73,12 @@ func Read(input io.Reader, o Options, yield func(Item) error) error {
 
 type reader struct {
 	Options
-	yield    func(Item) error
-	blocks   *bufio.Scanner
-	block    string // lines that are still to be read
-	line     string // the latest, and its number
-	number   int64
-	csv      *csv.Reader
-	csvInput *bufio.Reader // holds one record at a time
+	*splitter
+	yield  func(Item) error
+	blocks *bufio.Scanner
+	block  string // lines that are still to be read
+	line   string // the latest, and its number
+	number int64
 
 	started   bool // an item has been yielded
 	delimiter rune // 0 until known
@@ -142,16 +139,10 @@ func (r *reader) readLine(line string) error {
 // readRow yields a line's ID, or else skips the line or yields what is wrong with it.
 func (r *reader) readRow(line string) error {
 	item := Item{Line: r.number}
-	var cell string
-	if r.Column == "" {
-		cell, item.Err = r.onlyCell(line)
-	} else {
-		cell, item.Err = r.chosenCell(line)
-	}
-	if item.Err == nil {
-		item.Value, item.Err = r.Parser.Parse(cell)
-	}
+	cell := r.parse(line, &item)
 	switch {
+	case item.Err == nil && r.started: // nearly every line of a large file
+		return r.yield(item)
 	case item.Err == nil:
 	case errors.Is(item.Err, errUnclosed):
 		return item.Err

@@ -49,7 +49,9 @@ func isPadding(r rune) bool {
 	return unicode.IsSpace(r) || r == byteOrderMark || r == zeroWidthSpace || r == dosEndOfFile
 }
 
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+func isAlphanumeric(c byte) bool {
+	return '0' <= c && c <= '9' || 'A' <= c && c <= 'Z' || 'a' <= c && c <= 'z'
+}
 
 func isBlank(line string) bool {
 	return !strings.ContainsFunc(line, func(r rune) bool { return !isPadding(r) && !isDelimiter(r) && r != '"' })
@@ -60,7 +62,7 @@ var quotes = [][2]string{{`"`, `"`}, {`="`, `"`}, {"'", "'"}, {"'", ""}, {"“",
 
 // Clean strips the spaces and quotes around an ID.
 func Clean(s string) string {
-	for s != "" && (!isDigit(s[0]) || !isDigit(s[len(s)-1])) {
+	for s != "" && (!isAlphanumeric(s[0]) || !isAlphanumeric(s[len(s)-1])) {
 		inner := unquote(strings.TrimFunc(s, isPadding))
 		if inner == s {
 			break
