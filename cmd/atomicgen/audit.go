@@ -70,13 +70,13 @@ It keeps every ID in memory, and stops with 1 if they pass --max-memory.`,
 // audit runs the input through an auditor, within a limit on memory. The
 // runtime's own way to run out is a dump and exit 2, which reads as bad usage.
 func (a *app) audit(o idfile.Options, auditor *audit.Auditor, maxMiB uint64) (audit.Report, error) {
-	defer debug.SetGCPercent(debug.SetGCPercent(20)) // or garbage would double the heap
+	defer debug.SetGCPercent(debug.SetGCPercent(100)) // undoes what limitHeap sets
 	meter := newMeter(a.err)
 	defer meter.clear()
 	step := func(verb string) error {
 		meter.step(verb)
-		if meter.count%(1<<16) == 0 && heapMiB() >= maxMiB {
-			return fmt.Errorf("the audit needs more than its limit of %d MiB of memory: raise --max-memory, or split the IDs by range", maxMiB)
+		if meter.count%(1<<16) == 0 {
+			return limitHeap(maxMiB)
 		}
 		return nil
 	}
@@ -96,10 +96,20 @@ func (a *app) audit(o idfile.Options, auditor *audit.Auditor, maxMiB uint64) (au
 	return auditor.Finish(func() error { return step("compared") })
 }
 
-func heapMiB() uint64 {
+// limitHeap fails if the heap has reached maxMiB. Before that, it keeps garbage
+// from doubling a large heap. Collecting a small one so often would only cost time.
+func limitHeap(maxMiB uint64) error {
+	const largeMiB = 64
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
-	return stats.HeapAlloc >> 20
+	usedMiB := stats.HeapAlloc >> 20
+	if usedMiB >= maxMiB {
+		return fmt.Errorf("the audit needs more than its limit of %d MiB of memory: raise --max-memory, or split the IDs by range", maxMiB)
+	}
+	if usedMiB >= min(largeMiB, maxMiB/4) {
+		debug.SetGCPercent(20)
+	}
+	return nil
 }
 
 func (a *app) printAudit(r audit.Report) {
