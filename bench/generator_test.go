@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -141,44 +140,6 @@ func BenchmarkCoarsePool(b *testing.B) {
 	coarse := atomicgen.WithCoarseClock()
 	b.Run("impl=coarse", func(b *testing.B) { takeBetween(b, 1, ourLoop(newGenerator(b, wide, 0, coarse))) })
 	b.Run("impl=two", func(b *testing.B) { takeBetween(b, 2, poolLoop(b, coarse)) })
-}
-
-// BenchmarkFirstOfTick times one call a tick, less an empty timing taken just
-// before it. The clock is coarser than a call, and an interrupt far longer, so
-// it reports the mean of the middle 90%. The latency tool covers the rest.
-func BenchmarkFirstOfTick(b *testing.B) {
-	rounds := func(b *testing.B, take loop) {
-		const warmUp, samples = 100, 100 // a new process spends its first ticks measuring the counter
-		base := time.Now()
-		timed := func(take loop) time.Duration {
-			start := time.Since(base)
-			take(1)
-			return time.Since(base) - start
-		}
-		times := make([]time.Duration, 0, warmUp+max(b.N, samples))
-		nothing := func(int) { sink.Add(1) }
-		b.ResetTimer()
-		for range warmUp + max(b.N, samples) {
-			for start := time.Since(base); time.Since(base)-start < 1050*time.Microsecond; {
-				continue
-			}
-			timed(nothing) // warms the timing code
-			empty := timed(nothing)
-			times = append(times, timed(take)-empty)
-		}
-		b.StopTimer()
-		times = times[warmUp:]
-		slices.Sort(times)
-		var sum time.Duration
-		times = times[len(times)/20 : len(times)-len(times)/20]
-		for _, t := range times {
-			sum += t
-		}
-		b.ReportMetric(float64(sum)/float64(len(times)), "ns/op")
-	}
-	b.Run("impl=atomicgen", func(b *testing.B) { rounds(b, ourLoop(newGenerator(b, atomicgen.Snowflake, 0))) })
-	b.Run("impl=bwmarrin", func(b *testing.B) { rounds(b, bwmarrinLoop(newBwmarrin(b, atomicgen.Snowflake, 0))) })
-	b.Run("impl=influxdb", func(b *testing.B) { rounds(b, influxLoop()) })
 }
 
 // BenchmarkFill reports the time for each ID in batches of 1,024.

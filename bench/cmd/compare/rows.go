@@ -36,7 +36,6 @@ var (
 )
 
 var rows = []row{
-	{"`Next`, first call of a tick", "FirstOfTick", "atomicgen", snowflakes, inDocs},
 	{"`Next`", "Next", "atomicgen", snowflakes, inChart},
 	{"`Next`, coarse clock", "Next", "coarse", snowflakes, inChart},
 	{"`Next`, two goroutines", "TwoGoroutines", "atomicgen", snowflakes, inChart},
