@@ -187,6 +187,9 @@ func eachClock(t *testing.T, f func(t *testing.T, m *machine, clock Option)) {
 
 // eachCounter runs f with CPU counters of a fast and a slow rate.
 func eachCounter(t *testing.T, f func(t *testing.T, m *machine, clock Option)) {
+	if testing.Short() {
+		t.Skip("simulates a long time on one goroutine")
+	}
 	for name, rate := range map[string]float64{"3GHz": 3, "24MHz": 0.024} {
 		t.Run(name, func(t *testing.T) { f(t, newMachine(t, rate), noOption) })
 	}

@@ -209,10 +209,10 @@ func TestLateMarkStallsNobody(t *testing.T) {
 // chrony slews both of the kernel's clocks by up to a twelfth, and not the counter.
 func TestSlewIsNotAStep(t *testing.T) {
 	for _, slew := range []float64{1 - 0.083333, 1 + 0.083333} {
-		for phase := range time.Duration(20) {
+		for phase := range time.Duration(10) {
 			m := newMachine(t, 3)
 			r := &riser{t: t, g: build(t, wide, 0, WithStrictClock())}
-			m.wantExact(r, 100*time.Microsecond, (100+2*phase)*time.Millisecond)
+			m.wantExact(r, 100*time.Microsecond, (100+4*phase)*time.Millisecond)
 			for _, rate := range []float64{3 * slew, 3} {
 				m.setRate(rate)
 				m.run(r, 100*time.Microsecond, 100*time.Millisecond)

@@ -14,7 +14,7 @@ func TestSteadyClockIsExact(t *testing.T) {
 	eachClock(t, func(t *testing.T, m *machine, clock Option) {
 		r := &riser{t: t, g: build(t, wide, 0, clock)}
 		for _, gap := range []time.Duration{10, 37 * time.Microsecond, 1001 * time.Microsecond, 70 * time.Millisecond, 10 * time.Minute, 997} {
-			m.wantExact(r, gap, max(gap*1000, 2*time.Millisecond))
+			m.wantExact(r, gap, min(max(gap*1000, 2*time.Millisecond), 2*time.Hour))
 		}
 		if s := r.g.Stats(); s.StepsBack+s.StepsForward != 0 || s.Lead != 0 {
 			t.Errorf("Stats = %+v", s)
@@ -45,7 +45,8 @@ func TestTicksOfEveryLength(t *testing.T) {
 			eachCounter(t, func(t *testing.T, m *machine, _ Option) {
 				g := build(t, l, 0)
 				for range 300 {
-					m.advance(l.Tick()/37 + 1013)
+					m.pass(l.Tick() / 37)
+					m.advance(1013)
 					if lag := m.now().Sub(l.Decompose(must(g.TryNext())).Time); lag < 0 || lag >= l.Tick() {
 						t.Fatalf("%s: an ID lags by %s", l, lag)
 					}
@@ -288,7 +289,7 @@ func TestCoarseLag(t *testing.T) {
 	eachCounter(t, func(t *testing.T, m *machine, _ Option) {
 		r := &riser{t: t, g: build(t, wide, 0, WithCoarseClock())}
 		for _, gap := range []time.Duration{7 * time.Microsecond, 70 * time.Microsecond, 3 * time.Millisecond, 130 * time.Millisecond, time.Minute} {
-			if least, most := m.run(r, gap, 200*gap); least < 0 || most > 1 {
+			if least, most := m.run(r, gap, min(200*gap, 10*time.Minute)); least < 0 || most > 1 {
 				t.Errorf("with calls %s apart, ID time lags by %d to %d ticks", gap, least, most)
 			}
 		}

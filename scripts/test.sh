@@ -26,7 +26,7 @@ step race $expect=portable CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 "${test[@]}" -
 step "arm64 with LSE" $expect=assembly+vector+lse GOARCH=arm64 "${test[@]}" -exec "qemu-aarch64 -cpu neoverse-n1" .
 step "arm64 with LL/SC" $expect=assembly+vector GOARCH=arm64 "${test[@]}" -exec "qemu-aarch64 -cpu cortex-a72" \
 	-run 'ExpectedPaths|Claim|CloseSeals' .
-step "amd64 without AVX2" $expect=assembly GOARCH=amd64 "${test[@]}" -exec "qemu-x86_64 -cpu Nehalem" .
+step "amd64 without AVX2" $expect=assembly GOARCH=amd64 "${test[@]}" -exec "qemu-x86_64 -cpu Nehalem" -short .
 step peers go test -C bench -count=1 -vet=off -bench . -benchtime 1x ./...
 # The tag spares gin a codec that is slow to compile, as -O0 does SQLite.
 step libraries go test -C integration -count=1 -vet=off -tags nomsgpack .
