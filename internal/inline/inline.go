@@ -9,3 +9,7 @@ package inline
 // and is itself inlined where it is called once. A compiler that does otherwise
 // loses only the speed.
 func Call[R, V any](receiver R, body func(R) (V, error)) (V, error) { return body(receiver) }
+
+// CallOuter is [Call] for a body that calls another user of Call. It is a second
+// copy because the compiler will not inline a function into itself.
+func CallOuter[R, V any](receiver R, body func(R) (V, error)) (V, error) { return body(receiver) }
