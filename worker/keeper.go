@@ -19,7 +19,7 @@ type keeper struct {
 	lease  *Lease
 	slots  []slot
 	draft  view // the next to be published
-	lapsed bool // the last event said so
+	lapsed bool // EventLapsed has been reported, and EventRecovered not yet
 }
 
 func (k *keeper) slotsWhere(test func(*slot) bool) (slots []*slot) {
@@ -170,16 +170,16 @@ func (k *keeper) releaseAll(ctx context.Context) (failure error) {
 }
 
 // abandon gives back what a failed acquire has claimed, knowingly or not.
-// Whatever a second does not suffice for frees by itself.
+// It spends at most a second: any claim left over is free after the TTL.
 func (k *keeper) abandon(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	if k.releaseAll(ctx) == nil {
-		inBatches(slices.Sorted(maps.Keys(k.unsure)), func(worker int) error { return k.giveBack(ctx, worker) }, func(int, error) {})
+		inBatches(slices.Sorted(maps.Keys(k.unconfirmed)), func(worker int) error { return k.giveBack(ctx, worker) }, func(int, error) {})
 	}
 	for _, s := range k.slots {
 		if s.record.State == Held {
-			k.unsure[s.record.Worker] = true // the next try starts with it
+			k.unconfirmed[s.record.Worker] = true // the next try starts with it
 		}
 	}
 }
