@@ -106,7 +106,7 @@ func (l Layout) Decompose(id ID) Parts {
 
 // Check returns [ErrRange] if the ID is negative or wider than the layout.
 func (l Layout) Check(id ID) error {
-	if err := l.checkWorker(0); err != nil {
+	if err := l.checkNotZero(); err != nil {
 		return err
 	}
 	if id < 0 || int64(id)>>l.timeShift() > l.maxTick() {
@@ -125,9 +125,16 @@ func (l Layout) Bounds(from, to time.Time) (lo, hi ID, err error) {
 	return ID(first << l.timeShift()), ID(last<<l.timeShift() | (1<<l.timeShift() - 1)), nil
 }
 
-func (l Layout) checkWorker(worker int) error {
+func (l Layout) checkNotZero() error {
 	if l.tick == 0 {
 		return errorf(ErrLayout, "the zero Layout is not usable: use a preset, NewLayout or ParseLayout")
+	}
+	return nil
+}
+
+func (l Layout) checkWorker(worker int) error {
+	if err := l.checkNotZero(); err != nil {
+		return err
 	}
 	if worker < 0 || worker > l.MaxWorker() {
 		return errorf(ErrWorkerRange, "worker %d does not fit layout %s (0 to %d)", worker, l, l.MaxWorker())
@@ -150,7 +157,7 @@ func (l Layout) startOf(tick int64) int64 { return l.epoch + tick*l.tick }
 
 // tickOf returns the tick that holds t, or the reason that none does.
 func (l Layout) tickOf(t time.Time) (int64, error) {
-	if err := l.checkWorker(0); err != nil {
+	if err := l.checkNotZero(); err != nil {
 		return 0, err
 	}
 	tick := l.tickAt(sysclock.Micros(t))
@@ -161,10 +168,12 @@ func (l Layout) tickOf(t time.Time) (int64, error) {
 }
 
 func (l Layout) ticksOf(from, to time.Time) (first, last int64, err error) {
-	if first, err = l.tickOf(from); err != nil {
+	first, err = l.tickOf(from)
+	if err != nil {
 		return 0, 0, err
 	}
-	if last, err = l.tickOf(to); err != nil {
+	last, err = l.tickOf(to)
+	if err != nil {
 		return 0, 0, err
 	}
 	if to.Before(from) {

@@ -105,7 +105,7 @@ func (l Layout) String() string {
 
 // MarshalText implements [encoding.TextMarshaler], for configuration files and flags.
 func (l Layout) MarshalText() ([]byte, error) {
-	if err := l.checkWorker(0); err != nil {
+	if err := l.checkNotZero(); err != nil {
 		return nil, err
 	}
 	return []byte(l.String()), nil
