@@ -31,17 +31,17 @@ type Allocator struct {
 	outcome atomic.Pointer[outcome]
 	// fetchWanted wakes the fetcher.
 	fetchWanted chan struct{}
-	// front is held by the first of the callers that wait for a block. Without
-	// this line, the same goroutine could win every block.
+	// front is held by the first of the callers that wait for a block. If they
+	// did not queue, the same goroutine could win every block.
 	front   chan struct{}
 	stop    context.CancelFunc
 	fetcher sync.WaitGroup
 }
 
-// An outcome is what callers that have run out wait on.
+// An outcome is how a fetch ended. Callers that have run out wait for the next.
 type outcome struct {
 	err        error
-	superseded chan struct{}
+	superseded chan struct{} // closed when the next fetch ends
 }
 
 // New reserves a first block, and returns an allocator that fetches later ones

@@ -120,7 +120,7 @@ func (c *config) check(ctx context.Context) Report {
 	low, high := offsets[(len(offsets)-1)/2], offsets[len(offsets)/2]
 	r.Offset, r.Measured = low+(high-low)/2, true
 	// Two servers that are far out either way must not average to healthy.
-	r.State = max(c.judge(low), c.judge(high))
+	r.State = max(c.stateOf(low), c.stateOf(high))
 	return r
 }
 
@@ -132,10 +132,10 @@ func (c *config) checkKernel() Report {
 	case !k.Synchronised:
 		return Report{State: Warning, Kernel: &k, Err: ErrUnsynchronised}
 	}
-	return Report{State: c.judge(k.EstimatedError), Kernel: &k}
+	return Report{State: c.stateOf(k.EstimatedError), Kernel: &k}
 }
 
-func (c *config) judge(offset time.Duration) State {
+func (c *config) stateOf(offset time.Duration) State {
 	switch {
 	case offset.Abs() > c.critical:
 		return Critical

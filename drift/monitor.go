@@ -61,7 +61,7 @@ func Start(opts ...Option) (*Monitor, error) {
 	m := &Monitor{c: c, stop: stop}
 	m.steps.Read(c.clock) // so that any step from here on is seen
 	m.running.Go(func() { every(ctx, c.interval, func() { m.check(ctx) }) })
-	m.running.Go(func() { every(ctx, stepPoll, m.watch) })
+	m.running.Go(func() { every(ctx, stepPoll, m.lookForStep) })
 	return m, nil
 }
 
@@ -100,11 +100,11 @@ func (m *Monitor) check(ctx context.Context) {
 	defer m.mu.Unlock()
 	first := !m.checked
 	m.status.Report, m.checked = report, true
-	m.settle(0, first)
+	m.updateState(0, first)
 }
 
-// watch looks for a step since it last ran.
-func (m *Monitor) watch() {
+// lookForStep takes in any step since it last ran.
+func (m *Monitor) lookForStep() {
 	now, step := m.steps.Read(m.c.clock)
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -115,19 +115,19 @@ func (m *Monitor) watch() {
 	if now.After >= m.criticalUntil {
 		m.criticalUntil = 0
 	}
-	m.settle(step, step != 0)
+	m.updateState(step, step != 0)
 }
 
 var levels = map[State]slog.Level{Unknown: slog.LevelWarn, Warning: slog.LevelWarn, Critical: slog.LevelError}
 
-// settle recomputes the state, and alerts if it changed or if told to.
-func (m *Monitor) settle(step time.Duration, always bool) {
+// updateState recomputes the state, and alerts if it changed or mustAlert is set.
+func (m *Monitor) updateState(step time.Duration, mustAlert bool) {
 	previous := m.status.State
 	m.status.State = m.status.Report.State
 	if m.criticalUntil != 0 {
 		m.status.State = Critical
 	}
-	if m.status.State == previous && !always {
+	if m.status.State == previous && !mustAlert {
 		return
 	}
 	alert := Alert{m.status, previous, step}
