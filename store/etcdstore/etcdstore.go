@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/atomicgen/atomicgen/store/internal/stored"
 )
 
 // DefaultPrefix begins every key, unless [WithPrefix] gives another.
@@ -56,7 +58,7 @@ func (s *Store) List(ctx context.Context, namespace string) (map[string][]byte, 
 	for _, kv := range response.Kvs {
 		// A deeper key belongs to a store whose prefix lies inside this one.
 		if key := string(kv.Key[len(prefix):]); !strings.Contains(key, "/") {
-			values[key] = present(kv.Value)
+			values[key] = stored.Present(kv.Value)
 		}
 	}
 	return values, nil
@@ -79,15 +81,7 @@ func (s *Store) Swap(ctx context.Context, namespace, key string, prev, next []by
 		return next, nil
 	}
 	if kvs := response.Responses[0].GetResponseRange().GetKvs(); len(kvs) > 0 {
-		return present(kvs[0].Value), nil
+		return stored.Present(kvs[0].Value), nil
 	}
 	return nil, nil
-}
-
-// present keeps an empty value, which arrives as nil, from looking absent.
-func present(value []byte) []byte {
-	if value == nil {
-		return []byte{}
-	}
-	return value
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/atomicgen/atomicgen/internal/await"
+	"github.com/atomicgen/atomicgen/store/internal/stored"
 )
 
 var errNotRegular = errors.New("not a regular file")
@@ -41,7 +42,7 @@ func readOnce(path string) ([]byte, error) {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: errNotRegular}
 	}
 	value, err := os.ReadFile(path)
-	return append([]byte{}, value...), err
+	return stored.Present(value), err
 }
 
 func isLink(path string) bool {

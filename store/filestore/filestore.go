@@ -19,13 +19,14 @@
 package filestore
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/atomicgen/atomicgen/store/internal/stored"
 )
 
 // A Store is a worker.Store in a directory. It is safe for concurrent use, and
@@ -103,7 +104,7 @@ func (s *Store) Swap(ctx context.Context, namespace, key string, prev, next []by
 	dir := s.namespaceDir(namespace)
 	// A swap that has already lost needs no lock, so a crowd does not queue.
 	current, err := read(ctx, filepath.Join(dir, recordPrefix+key))
-	if err == nil && (current == nil || matches(current, prev)) {
+	if err == nil && (current == nil || stored.Equal(current, prev)) {
 		current, err = s.swapLocked(ctx, dir, key, prev, next)
 	}
 	if err == nil && current != nil {
@@ -129,7 +130,7 @@ func (s *Store) swapLocked(ctx context.Context, dir, key string, prev, next []by
 
 	record := filepath.Join(dir, recordPrefix+key)
 	current, err := read(ctx, record)
-	if err != nil || !matches(current, prev) {
+	if err != nil || !stored.Equal(current, prev) {
 		return current, err
 	}
 	if current == nil {
@@ -140,11 +141,6 @@ func (s *Store) swapLocked(ctx context.Context, dir, key string, prev, next []by
 		}
 	}
 	return next, s.replace(ctx, record, filepath.Join(dir, tempPrefix+key), next)
-}
-
-// matches tells a missing value from an empty one, which bytes.Equal does not.
-func matches(current, prev []byte) bool {
-	return (current == nil) == (prev == nil) && bytes.Equal(current, prev)
 }
 
 func wrap(err error) error { return fmt.Errorf("filestore: %w", err) }

@@ -1,7 +1,6 @@
 package kubestore
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 	"github.com/atomicgen/atomicgen"
 	"github.com/atomicgen/atomicgen/internal/await"
 	"github.com/atomicgen/atomicgen/internal/errs"
+	"github.com/atomicgen/atomicgen/store/internal/stored"
 	"github.com/atomicgen/atomicgen/worker"
 )
 
@@ -115,7 +115,7 @@ func (s *Store) trySwap(ctx context.Context, namespace, key string, prev, next [
 		return nil, err
 	}
 	current := lease.value()
-	if (current == nil) != (prev == nil) || !bytes.Equal(current, prev) {
+	if !stored.Equal(current, prev) {
 		return current, nil
 	}
 	if lease == nil {

@@ -55,7 +55,7 @@ func (l ledger) Reserve(ctx context.Context, n int, w witness.Witness) ([]counte
 			return err
 		}
 		if start > math.MaxInt64-int64(n) {
-			return fmt.Errorf("%w: fewer than %d IDs are left", counter.ErrOverflow, n)
+			return witness.Overflow(n)
 		}
 		return l.advance(ctx, c, w, start, start+int64(n))
 	})

@@ -95,7 +95,7 @@ func isOn(setting string) bool { return setting != "0" && setting != "OFF" }
 func discard(conn *sql.Conn) { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }
 
 // pairs runs a query for names and values. A missing table has none.
-func pairs[V string | int64](ctx context.Context, c session, query string) (map[string]V, error) {
+func pairs[V []byte | int64](ctx context.Context, c session, query string) (map[string]V, error) {
 	values := map[string]V{}
 	rows, err := c.QueryContext(ctx, query)
 	if hasNumber(err, noSuchTable) {

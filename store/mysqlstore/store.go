@@ -1,7 +1,6 @@
 package mysqlstore
 
 import (
-	"bytes"
 	"context"
 	"database/sql"
 	"errors"
@@ -9,6 +8,7 @@ import (
 	"math"
 
 	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/store/internal/stored"
 	"github.com/atomicgen/atomicgen/worker"
 )
 
@@ -49,18 +49,13 @@ func New(db *sql.DB, opts ...Option) *Store {
 }
 
 // List implements [worker.Store]. It only reads: a missing table has no records.
-func (s *Store) List(ctx context.Context, namespace string) (map[string][]byte, error) {
-	var texts map[string]string
-	err := s.inSession(ctx, func(c session) (err error) {
-		texts, err = pairs[string](ctx, c, `SELECT record_key, value FROM atomicgen_records WHERE namespace = `+literal(namespace))
+func (s *Store) List(ctx context.Context, namespace string) (values map[string][]byte, err error) {
+	err = s.inSession(ctx, func(c session) (err error) {
+		values, err = pairs[[]byte](ctx, c, `SELECT record_key, value FROM atomicgen_records WHERE namespace = `+literal(namespace))
 		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("mysqlstore: list %q: %w", namespace, err)
-	}
-	values := make(map[string][]byte, len(texts))
-	for key, text := range texts {
-		values[key] = []byte(text)
 	}
 	return values, nil
 }
@@ -100,17 +95,15 @@ func (r row) swap(ctx context.Context, prev, next []byte) ([]byte, error) {
 		switch {
 		case err != nil:
 			return nil, err
-		case same(current, next):
+		case stored.Equal(current, next):
 			// An earlier try got through. InnoDB shows a commit before it is on
 			// disk, so write it again, which waits for that.
 			prev = next
-		case !same(current, prev):
+		case !stored.Equal(current, prev):
 			return current, nil
 		}
 	}
 }
-
-func same(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
 
 func (r row) replace(ctx context.Context, prev, next []byte) (won bool, err error) {
 	statement := `INSERT INTO atomicgen_records (namespace, record_key, value) VALUES (` + r.namespace + `, ` + r.key + `, ` + literal(next) + `)`

@@ -84,10 +84,19 @@ func TestAnySession(t *testing.T) {
 			open := s.database(t)
 			storetest.Run(t, func(*testing.T) worker.Store { return mysqlstore.New(open(parameters)) })
 			sharesAConnection(t, open(parameters), open(""))
+			listsAnEmptyValue(t, open(parameters), open(""))
 			ignoresUncommitted(t, open(parameters), open(""))
 			store := mysqlstore.New(open(parameters))
 			countertest.Share(t, store.Counter("shared"), store.Counter("shared"))
 		})
+	}
+}
+
+// listsAnEmptyValue checks that a damaged record does not look like a missing one.
+func listsAnEmptyValue(t *testing.T, db, other *sql.DB) {
+	exec(t, other, "INSERT INTO atomicgen_records (namespace, record_key, value) VALUES ('damaged', 'k', '')")
+	if values, err := mysqlstore.New(db).List(t.Context(), "damaged"); err != nil || values["k"] == nil || len(values["k"]) > 0 {
+		t.Errorf("List = %#v, %v", values, err)
 	}
 }
 

@@ -2,7 +2,6 @@ package pgstore
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 
 	"github.com/jackc/pgx/v5"
@@ -74,10 +73,6 @@ func (l ledger) Witnesses(ctx context.Context) ([]string, error) {
 	return ids, err
 }
 
-func overflow(n int) error {
-	return fmt.Errorf("%w: fewer than %d IDs are left", counter.ErrOverflow, n)
-}
-
 type rowCounter struct{ ledger }
 
 func (c rowCounter) Reserve(ctx context.Context, n int, w witness.Witness) ([]counter.Range, error) {
@@ -92,7 +87,7 @@ func (c rowCounter) Reserve(ctx context.Context, n int, w witness.Witness) ([]co
 	lasts, err := write(ctx, c.db, c.counters, firstColumn[int64], sql, c.params(n, w)...)
 	switch {
 	case hasCode(err, numericOverflow):
-		return nil, overflow(n)
+		return nil, witness.Overflow(n)
 	case err != nil:
 		return nil, err
 	case len(lasts) == 0 && w.Seen == 0 && c.existingOnly:

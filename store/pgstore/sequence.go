@@ -74,7 +74,7 @@ func (s sequence) Reserve(ctx context.Context, n int, w witness.Witness) ([]coun
 	rows, err := write(ctx, s.db, s.counters, pgx.RowToStructByPos[draw], s.reserveSQL(), s.params(n, w)...)
 	switch {
 	case hasCode(err, sequenceExhausted):
-		return nil, overflow(n)
+		return nil, witness.Overflow(n)
 	case err != nil:
 		return nil, err
 	case len(rows) == 0:

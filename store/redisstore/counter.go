@@ -88,7 +88,7 @@ func (c *keyCounter) add(ctx context.Context, n int, shard ...string) (int64, er
 	case reply[0] == "regressed":
 		return 0, fmt.Errorf("%w: %q had reached %.20s", counter.ErrRegressed, c.keys[0], reply[1])
 	case reply[0] == "overflow":
-		return 0, fmt.Errorf("%w: fewer than %d IDs are left", counter.ErrOverflow, n)
+		return 0, witness.Overflow(n)
 	}
 	last, err := strconv.ParseInt(reply[1], 10, 64)
 	c.memory.Raise(last)

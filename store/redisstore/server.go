@@ -39,14 +39,6 @@ type server struct {
 	foundSafe atomic.Bool
 }
 
-func newServer(client redis.UniversalClient, opts []Option) *server {
-	s := &server{client: client}
-	for _, opt := range opts {
-		opt(&s.config)
-	}
-	return s
-}
-
 // run returns when ctx ends, which go-redis does not while it awaits a reply: it
 // never notices a cancellation, and by default not a deadline. The abandoned
 // call ends at the client's own timeout.

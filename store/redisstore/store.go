@@ -33,7 +33,11 @@ func ExistingCountersOnly() Option { return func(c *config) { c.existingOnly = t
 // New returns a store on client, which stays the caller's to close. It does no
 // I/O, so an unsafe server is refused by the first call.
 func New(client redis.UniversalClient, opts ...Option) *Store {
-	return &Store{newServer(client, opts)}
+	s := &server{client: client}
+	for _, opt := range opts {
+		opt(&s.config)
+	}
+	return &Store{s}
 }
 
 // recordsPrefix is frozen: releases that differed in it would not coordinate.

@@ -24,6 +24,11 @@ const Limit = 256
 // ErrMissing reports a counter that the store may not create.
 var ErrMissing = fmt.Errorf("%w: it does not exist, and the store is set not to create counters", counter.ErrRegressed)
 
+// Overflow returns the error for a counter that has no room for n more IDs.
+func Overflow(n int) error {
+	return fmt.Errorf("%w: fewer than %d IDs are left", counter.ErrOverflow, n)
+}
+
 // A Witness is what a source expects to find in the store.
 type Witness struct {
 	// ID is 16 hex digits.
