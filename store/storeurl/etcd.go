@@ -46,7 +46,7 @@ func openEtcd(ctx context.Context, u *serverURL) (*Opened, error) {
 		return client.Close()
 	}}
 	// The call's own limit comes first, since its error has the cause.
-	return opened.checked(ctx, 2*config.DialTimeout, func(ctx context.Context) error {
+	return opened.pingOrClose(ctx, 2*config.DialTimeout, func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, config.DialTimeout)
 		defer cancel()
 		_, err := client.Get(ctx, prefix)
@@ -91,12 +91,9 @@ func etcdConfig(u *serverURL) (config clientv3.Config, err error) {
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: config.DialTimeout}),
 		grpc.WithChainUnaryInterceptor(explainTimeout),
 	}
-	if u.user != nil {
-		config.Username = u.user.Username()
-		config.Password, _ = u.user.Password()
-		if config.Username == "" || config.Password == "" { // the client would ignore the other
-			return config, badURL("etcd needs both a user and a password, or neither")
-		}
+	config.Username, config.Password = u.credentials()
+	if u.user != nil && (config.Username == "" || config.Password == "") { // the client would ignore the other
+		return config, badURL("etcd needs both a user and a password, or neither")
 	}
 	config.TLS, err = u.takeTLS("etcds")
 	if err != nil {

@@ -32,7 +32,7 @@ func openKubernetes(ctx context.Context, u *serverURL) (*Opened, error) {
 	}
 	// There is nothing to close: the client drops its connection once it is idle.
 	opened := &Opened{Store: store, Name: "kubernetes://" + store.KubeNamespace() + where}
-	return opened.checked(ctx, connectTimeout, func(ctx context.Context) error {
+	return opened.pingOrClose(ctx, connectTimeout, func(ctx context.Context) error {
 		// This reads one Lease, which never exists. A list would scan them all.
 		_, err := store.Swap(ctx, "connection check", "none", []byte("none"), []byte("none"))
 		return err
@@ -67,7 +67,7 @@ func outsidePod(u *serverURL, kubeNamespace string) (*kubestore.Store, error) {
 		return nil, err
 	}
 	if u.query.Has("token_file") {
-		if _, err := readPEM("token", u.query.Get("token_file")); err != nil {
+		if _, err := readFileOf("token", u.query.Get("token_file")); err != nil {
 			return nil, err
 		}
 	}

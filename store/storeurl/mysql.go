@@ -35,7 +35,7 @@ func openMySQL(ctx context.Context, u *serverURL) (*Opened, error) {
 	db.SetMaxIdleConns(mysqlConnections)
 	db.SetConnMaxIdleTime(time.Minute) // a holder needs only one after the burst
 	opened := &Opened{Store: mysqlstore.New(db, options...), close: db.Close}
-	return opened.checked(ctx, config.Timeout, db.PingContext)
+	return opened.pingOrClose(ctx, config.Timeout, db.PingContext)
 }
 
 func mysqlConfig(u *serverURL) (config *mysql.Config, err error) {
@@ -53,8 +53,7 @@ func mysqlConfig(u *serverURL) (config *mysql.Config, err error) {
 		return nil, badURL("MySQL needs a user and a database, as in mysql://USER@HOST/DATABASE")
 	}
 	config.Net, config.Addr = "tcp", u.hosts[0].addr("3306")
-	config.User = u.user.Username()
-	config.Passwd, _ = u.user.Password()
+	config.User, config.Passwd = u.credentials()
 	config.Logger = &mysql.NopLogger{} // every failure is also returned
 	config.Timeout, err = u.dialTimeout()
 	if err != nil {

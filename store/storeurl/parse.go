@@ -112,6 +112,11 @@ func (u *serverURL) addrs(defaultPort string) []string {
 	return addrs
 }
 
+func (u *serverURL) credentials() (user, password string) {
+	password, _ = u.user.Password()
+	return u.user.Username(), password
+}
+
 func (u *serverURL) name() string {
 	name := u.scheme + "://" + strings.Join(u.addrs(""), ",") + (&url.URL{Path: u.path}).EscapedPath()
 	separator := "?"

@@ -50,7 +50,7 @@ func openPostgres(ctx context.Context, u *serverURL) (*Opened, error) {
 		pool.Close()
 		return nil
 	}}
-	return opened.checked(ctx, time.Duration(hosts)*config.ConnConfig.ConnectTimeout, func(ctx context.Context) error {
+	return opened.pingOrClose(ctx, time.Duration(hosts)*config.ConnConfig.ConnectTimeout, func(ctx context.Context) error {
 		err := pool.Ping(ctx)
 		if err != nil && strings.Contains(err.Error(), "unsupported startup parameter") {
 			return fmt.Errorf("%w; PgBouncer passes on few settings, so give it with ALTER ROLE ... SET, or use schema= for search_path", err)

@@ -52,7 +52,7 @@ func openRedis(ctx context.Context, u *serverURL) (*Opened, error) {
 		return nil, err
 	}
 	opened := &Opened{Store: redisstore.New(client, options...), close: client.Close}
-	return opened.checked(ctx, timeout, func(ctx context.Context) error { return pingRedis(ctx, client) })
+	return opened.pingOrClose(ctx, timeout, func(ctx context.Context) error { return pingRedis(ctx, client) })
 }
 
 func redisStoreOptions(u *serverURL) (options []redisstore.Option, err error) {
@@ -76,7 +76,7 @@ func newRedisClient(u *serverURL, security *tls.Config) (redis.UniversalClient, 
 		return nil, 0, badURL(err.Error())
 	}
 	timeout := orConnectTimeout(options.DialTimeout)
-	options.Username, options.Password = credentials(u)
+	options.Username, options.Password = u.credentials()
 	options.ContextTimeoutEnabled, options.Dialer = true, redisDialer(timeout, security)
 	return redis.NewClient(options), timeout, nil
 }
@@ -97,7 +97,7 @@ func newRedisCluster(u *serverURL, security *tls.Config) (redis.UniversalClient,
 	}
 	timeout := orConnectTimeout(options.DialTimeout)
 	options.Addrs = u.addrs("6379")
-	options.Username, options.Password = credentials(u)
+	options.Username, options.Password = u.credentials()
 	options.ContextTimeoutEnabled, options.Dialer = true, redisDialer(timeout, security)
 	return redis.NewClusterClient(options), timeout, nil
 }
@@ -105,11 +105,6 @@ func newRedisCluster(u *serverURL, security *tls.Config) (redis.UniversalClient,
 // redisURL is what go-redis parses. It has no credentials for an error to quote.
 func redisURL(u *serverURL) string {
 	return (&url.URL{Scheme: "redis", Host: u.hosts[0].addr("6379"), Path: u.path, RawQuery: u.query.Encode()}).String()
-}
-
-func credentials(u *serverURL) (user, password string) {
-	password, _ = u.user.Password()
-	return u.user.Username(), password
 }
 
 func orConnectTimeout(timeout time.Duration) time.Duration {

@@ -103,8 +103,8 @@ func (o *Opened) Close() error {
 	return err
 }
 
-// checked returns o if ping succeeds in time, and otherwise closes it.
-func (o *Opened) checked(ctx context.Context, timeout time.Duration, ping func(context.Context) error) (*Opened, error) {
+// pingOrClose returns o if ping succeeds in time, and otherwise closes it.
+func (o *Opened) pingOrClose(ctx context.Context, timeout time.Duration, ping func(context.Context) error) (*Opened, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	// go-redis honours a deadline in mid-read, but not a cancellation.

@@ -29,7 +29,7 @@ func (u *serverURL) takeTLS(secureScheme string) (*tls.Config, error) {
 	}
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if ca != "" {
-		pem, err := readPEM("ca", ca)
+		pem, err := readFileOf("ca", ca)
 		if err != nil {
 			return nil, err
 		}
@@ -39,11 +39,11 @@ func (u *serverURL) takeTLS(secureScheme string) (*tls.Config, error) {
 		}
 	}
 	if cert != "" {
-		certPEM, err := readPEM("cert", cert)
+		certPEM, err := readFileOf("cert", cert)
 		if err != nil {
 			return nil, err
 		}
-		keyPEM, err := readPEM("key", key)
+		keyPEM, err := readFileOf("key", key)
 		if err != nil {
 			return nil, err
 		}
@@ -56,8 +56,8 @@ func (u *serverURL) takeTLS(secureScheme string) (*tls.Config, error) {
 	return config, nil
 }
 
-// readPEM leaves the path out of its error, in case it is the key itself.
-func readPEM(parameter, path string) ([]byte, error) {
+// readFileOf leaves the path out of its error, in case it is the key itself.
+func readFileOf(parameter, path string) ([]byte, error) {
 	pem, err := os.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("%w: read the %s file: %w", ErrBadURL, parameter, errors.Unwrap(err))
