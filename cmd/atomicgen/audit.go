@@ -2,14 +2,12 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/audit"
@@ -52,7 +50,7 @@ It keeps every ID in memory, and stops with 1 if they pass --max-memory.`,
 			return err
 		}
 		if *asJSON {
-			_ = json.NewEncoder(a.out).Encode(report)
+			a.printJSON(report)
 		} else {
 			a.printAudit(report)
 		}
@@ -128,7 +126,7 @@ func (a *app) printAudit(r audit.Report) {
 	if r.Omitted > 0 {
 		a.printf("%d more finding(s) are not listed: see --limit\n", r.Omitted)
 	}
-	table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
+	table := a.newTable()
 	for i, w := range r.Workers {
 		if i == 0 {
 			_, _ = fmt.Fprintln(table, "\nWORKER\tIDS\tBUSIEST TICK\tAT")

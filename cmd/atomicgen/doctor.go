@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"strings"
 
@@ -35,7 +34,8 @@ fails or has no free worker ID, or a layout within 30 days of expiry.`,
 		if store.given() {
 			ctx, cancel := context.WithTimeout(cmd.Context(), storeTimeout)
 			defer cancel()
-			switch p, err := store.open(ctx, *layout); {
+			p, err := store.open(ctx, *layout)
+			switch {
 			case errors.As(err, &usageError{}):
 				return err
 			case err != nil:
@@ -48,7 +48,7 @@ fails or has no free worker ID, or a layout within 30 days of expiry.`,
 		r.CheckLayout(*layout)
 
 		if *asJSON {
-			_ = json.NewEncoder(a.out).Encode(r)
+			a.printJSON(r)
 		} else {
 			for _, c := range r.Checks {
 				a.printf("%-7s %-9s %s\n", c.Name, c.State, strings.ReplaceAll(c.Detail, "\n", "; "))

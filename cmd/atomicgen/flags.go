@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/atomicgen/atomicgen"
 	"github.com/spf13/cobra"
@@ -45,12 +44,4 @@ func choiceFlag(cmd *cobra.Command, name, initial, usage string, choices ...stri
 
 func jsonFlag(cmd *cobra.Command) *bool {
 	return cmd.Flags().Bool("json", false, "print JSON, one object a line")
-}
-
-// stamp shows milliseconds always, and finer digits where a layout has them.
-func stamp(t time.Time) string {
-	if t.Nanosecond()%1e6 != 0 {
-		return t.UTC().Format(time.RFC3339Nano)
-	}
-	return t.UTC().Format("2006-01-02T15:04:05.000Z")
 }

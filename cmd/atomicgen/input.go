@@ -39,11 +39,11 @@ func (f inputFlags) options(a *app) (idfile.Options, error) {
 	return idfile.Options{Parser: p, Column: *f.column, Note: func(s string) { a.warnf("%s", s) }}, nil
 }
 
-// flushing sends the output so far before each wait for input, so that the
+// flushingReader sends the output so far before each wait for input, so that the
 // command can follow a live stream, and stops reading once the output has failed.
-type flushing struct{ *app }
+type flushingReader struct{ *app }
 
-func (f flushing) Read(p []byte) (int, error) {
+func (f flushingReader) Read(p []byte) (int, error) {
 	if err := f.out.Flush(); err != nil {
 		return 0, err
 	}
@@ -73,7 +73,7 @@ func (a *app) eachID(f inputFlags, args []string, use func(anyid.Value) error) (
 		return nil
 	}
 	if len(args) == 0 {
-		err := idfile.Read(flushing{a}, o, handle)
+		err := idfile.Read(flushingReader{a}, o, handle)
 		return cmp.Or(err, result)
 	}
 	if o.Column != "" {

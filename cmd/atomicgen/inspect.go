@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -99,7 +98,7 @@ func (a *app) inspectCommand() *cobra.Command {
 				return err
 			}
 			if *asJSON {
-				_ = json.NewEncoder(a.out).Encode(d)
+				a.printJSON(d)
 			} else {
 				a.printDescription(d)
 			}

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/atomicgen/atomicgen"
 	"github.com/spf13/cobra"
@@ -38,7 +36,7 @@ func (a *app) layoutsCommand() *cobra.Command {
 		if len(args) == 0 {
 			layouts = atomicgen.Presets()
 		}
-		table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
+		table := a.newTable()
 		if !*asJSON {
 			_, _ = fmt.Fprintln(table, "NAME\tWORKERS\tIDS/S EACH\tEXPIRES\tSPEC")
 		}
@@ -48,7 +46,7 @@ func (a *app) layoutsCommand() *cobra.Command {
 				row.Name = "custom"
 			}
 			if *asJSON {
-				_ = json.NewEncoder(a.out).Encode(row)
+				a.printJSON(row)
 				continue
 			}
 			day, _, _ := strings.Cut(row.Expiry, "T")

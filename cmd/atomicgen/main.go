@@ -12,8 +12,8 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
-	"strings"
 
+	"github.com/atomicgen/atomicgen"
 	"github.com/spf13/cobra"
 )
 
@@ -40,27 +40,19 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
+// usageIfArgument blames the command line for values that came straight from it.
+func usageIfArgument(err error) error {
+	if errors.Is(err, atomicgen.ErrArgument) || errors.Is(err, atomicgen.ErrWorkerRange) {
+		return usageError{err}
+	}
+	return err
+}
+
 // errReported ends a command that has already said what is wrong.
 var errReported = errors.New("failed")
 
 // errInterrupted ends a command that has cleaned up after a signal.
 var errInterrupted = errors.New("interrupted")
-
-// output marks the errors of standard output, to tell them from a store's.
-type output struct{ io.Writer }
-
-type outputError struct{ cause error }
-
-func (e outputError) Error() string { return "cannot write the output: " + e.cause.Error() }
-func (e outputError) Unwrap() error { return e.cause }
-
-func (o output) Write(p []byte) (int, error) {
-	n, err := o.Writer.Write(p)
-	if err != nil {
-		err = outputError{err}
-	}
-	return n, err
-}
 
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := &app{in: stdin, raw: output{stdout}, out: bufio.NewWriterSize(output{stdout}, 64<<10), err: stderr}
@@ -100,14 +92,6 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	return 1
 }
-
-// warnf prints a message after whatever output came before it.
-func (a *app) warnf(format string, args ...any) {
-	_ = a.out.Flush() // run reports a failure
-	_, _ = fmt.Fprintln(a.err, "atomicgen:", strings.ReplaceAll(fmt.Sprintf(format, args...), "atomicgen: ", ""))
-}
-
-func (a *app) printf(format string, args ...any) { _, _ = fmt.Fprintf(a.out, format, args...) }
 
 func buildVersion() string {
 	if info, ok := debug.ReadBuildInfo(); version == "" && ok {

@@ -74,8 +74,8 @@ or ip only names the ID to try first.`,
 	return cmd
 }
 
-// refuse fails if a flag was given that would have no effect.
-func (n *newRun) refuse(what string, flags ...string) error {
+// refuseFlags fails if a flag was given that would have no effect.
+func (n *newRun) refuseFlags(what string, flags ...string) error {
 	for _, flag := range flags {
 		if n.changed(flag) {
 			return usagef("--%s does not apply to %s", flag, what)
@@ -88,20 +88,21 @@ func (n *newRun) run(ctx context.Context) error {
 	if n.count < 0 {
 		return usagef("-n must not be negative")
 	}
-	var err error
-	if *n.format, err = kinds[*n.kind].Resolve(*n.format); err != nil {
+	format, err := kinds[*n.kind].Resolve(*n.format)
+	if err != nil {
 		return usageError{err}
 	}
+	*n.format = format
 	if *n.kind == "counter" {
-		return n.counters(ctx)
+		return n.printCounter(ctx)
 	}
-	if err := n.refuse("--kind "+*n.kind, "name"); err != nil {
+	if err := n.refuseFlags("--kind "+*n.kind, "name"); err != nil {
 		return err
 	}
 	if *n.kind == "snowflake" {
-		return n.snowflakes(ctx)
+		return n.printSnowflakes(ctx)
 	}
-	if err := n.refuse("--kind "+*n.kind, "worker", "layout", "store", "namespace", "ttl", "wait", "lossy-store"); err != nil {
+	if err := n.refuseFlags("--kind "+*n.kind, "worker", "layout", "store", "namespace", "ttl", "wait", "lossy-store"); err != nil {
 		return err
 	}
 	switch *n.kind {

@@ -7,8 +7,8 @@ import (
 	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/anyid"
 )
 
-func (n *newRun) counters(ctx context.Context) error {
-	if err := n.refuse("--kind counter", "worker", "layout", "namespace", "ttl", "wait", "lossy-store"); err != nil {
+func (n *newRun) printCounter(ctx context.Context) error {
+	if err := n.refuseFlags("--kind counter", "worker", "layout", "namespace", "ttl", "wait", "lossy-store"); err != nil {
 		return err
 	}
 	needs := usagef("--kind counter needs --name, and a postgres://, mysql:// or redis:// --store")

@@ -11,10 +11,10 @@ import (
 	"github.com/atomicgen/atomicgen/worker"
 )
 
-// fixed prints the IDs of a worker that was given with no store. It leases that
+// printFixed prints the IDs of a worker that was given with no store. It leases that
 // worker ID from this machine's own store, so that runs here take turns.
-func (n *newRun) fixed(ctx context.Context, id int) error {
-	if err := n.refuse("a fixed --worker with no --store", "ttl", "namespace", "wait", "lossy-store"); err != nil {
+func (n *newRun) printFixed(ctx context.Context, id int) error {
+	if err := n.refuseFlags("a fixed --worker with no --store", "ttl", "namespace", "wait", "lossy-store"); err != nil {
 		return err
 	}
 	// A run that held no lease may have used the current tick.
@@ -38,7 +38,7 @@ func (n *newRun) takeTurn(ctx context.Context, id int, floor time.Time) error {
 	lease, err := n.awaitTurn(ctx, id, floor)
 	if err == nil {
 		defer n.release(lease)
-		return n.printSnowflakes(ctx, lease.Fill)
+		return n.printUntilExpiry(ctx, lease.Fill)
 	}
 	if ctx.Err() != nil {
 		return err
@@ -49,7 +49,7 @@ func (n *newRun) takeTurn(ctx context.Context, id int, floor time.Time) error {
 		return err
 	}
 	defer g.Close()
-	return n.printSnowflakes(ctx, g.Fill)
+	return n.printUntilExpiry(ctx, g.Fill)
 }
 
 // awaitTurn waits while another run holds the worker ID. Unlike

@@ -13,14 +13,6 @@ import (
 	"github.com/atomicgen/atomicgen/worker"
 )
 
-// usageIfArgument blames the command line for values that came straight from it.
-func usageIfArgument(err error) error {
-	if errors.Is(err, atomicgen.ErrArgument) || errors.Is(err, atomicgen.ErrWorkerRange) {
-		return usageError{err}
-	}
-	return err
-}
-
 // parseWorker reads --worker. A derived ID is only a preference in a store.
 func parseWorker(s string, l atomicgen.Layout) (id int, derived bool, err error) {
 	switch s {
@@ -37,13 +29,14 @@ func parseWorker(s string, l atomicgen.Layout) (id int, derived bool, err error)
 		}
 		return id, true, err
 	}
-	if id, err = strconv.Atoi(s); err != nil {
+	id, err = strconv.Atoi(s)
+	if err != nil {
 		return 0, false, usagef("--worker %q is not hostname, ip or a number from 0 to %d", s, l.MaxWorker())
 	}
 	return id, false, nil
 }
 
-func (n *newRun) snowflakes(ctx context.Context) error {
+func (n *newRun) printSnowflakes(ctx context.Context) error {
 	if _, err := n.layout.Compose(atomicgen.Parts{Time: time.Now()}); err != nil {
 		return err
 	}
@@ -54,17 +47,17 @@ func (n *newRun) snowflakes(ctx context.Context) error {
 		case err != nil:
 			return err
 		case !n.store.given():
-			return n.fixed(ctx, id)
+			return n.printFixed(ctx, id)
 		case derived:
 			opts = append(opts, worker.WithPreferred(id))
 		default:
 			opts = append(opts, worker.WithWorker(id))
 		}
 	}
-	return n.leased(ctx, opts)
+	return n.printLeased(ctx, opts)
 }
 
-func (n *newRun) leased(ctx context.Context, opts []worker.Option) error {
+func (n *newRun) printLeased(ctx context.Context, opts []worker.Option) error {
 	p, err := n.store.open(ctx, *n.layout)
 	if err != nil {
 		return err
@@ -81,7 +74,7 @@ func (n *newRun) leased(ctx context.Context, opts []worker.Option) error {
 		return usageIfArgument(err)
 	}
 	defer n.release(lease)
-	return n.printSnowflakes(ctx, func(dst []atomicgen.ID) (int, error) {
+	return n.printUntilExpiry(ctx, func(dst []atomicgen.ID) (int, error) {
 		filled, err := lease.Fill(dst)
 		if !errors.Is(err, worker.ErrLapsed) {
 			return filled, err
@@ -105,9 +98,9 @@ func (n *newRun) release(lease *worker.Lease) {
 	}
 }
 
-// printSnowflakes stops at the expiry of --layout, which a leased layout with a
+// printUntilExpiry stops at the expiry of --layout, which a leased layout with a
 // wider time field would pass.
-func (n *newRun) printSnowflakes(ctx context.Context, fill func([]atomicgen.ID) (int, error)) error {
+func (n *newRun) printUntilExpiry(ctx context.Context, fill func([]atomicgen.ID) (int, error)) error {
 	return printIDs(ctx, n, anyid.OfID, func(dst []atomicgen.ID) (int, error) {
 		filled, err := fill(dst)
 		for filled > 0 && n.layout.Check(dst[filled-1]) != nil {

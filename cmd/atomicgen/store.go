@@ -4,16 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/atomicgen/atomicgen"
 	"github.com/atomicgen/atomicgen/store/filestore"
 	"github.com/atomicgen/atomicgen/store/storeurl"
 	"github.com/atomicgen/atomicgen/worker"
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/grpclog"
 )
 
 const storeVariable = "ATOMICGEN_STORE"
@@ -96,3 +99,14 @@ func canonical(l atomicgen.Layout) atomicgen.Layout {
 		}
 	}
 }
+
+// The command reports each failure itself, once. The drivers' loggers are global,
+// and may be set only before their first use.
+func init() {
+	grpclog.SetLoggerV2(grpclog.NewLoggerV2(io.Discard, io.Discard, io.Discard))
+	redis.SetLogger(silentLogger{})
+}
+
+type silentLogger struct{}
+
+func (silentLogger) Printf(context.Context, string, ...any) {}

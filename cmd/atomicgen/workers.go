@@ -2,13 +2,8 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"strconv"
-	"strings"
-	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/atomicgen/atomicgen/worker"
 	"github.com/spf13/cobra"
@@ -48,13 +43,13 @@ With no store, it lists this machine's own, where --layout picks the namespace.`
 			}
 			a.warnf("namespace %q of %s has no workers. Only that one was read: choose another with %s", p.namespace, p.Name, choose)
 		}
-		table := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
+		table := a.newTable()
 		for i, r := range records {
 			if r.State == worker.Held && time.Now().After(r.Ceiling) {
 				r.State = expired
 			}
 			if *asJSON {
-				_ = json.NewEncoder(a.out).Encode(r)
+				a.printJSON(r)
 				continue
 			}
 			if i == 0 {
@@ -67,12 +62,4 @@ With no store, it lists this machine's own, where --layout picks the namespace.`
 		return usageIfArgument(err)
 	}
 	return cmd
-}
-
-// printable quotes text from outside that is empty or could steer a terminal.
-func printable(s string) string {
-	if s == "" || strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) || r == unicode.ReplacementChar }) {
-		return strconv.Quote(s)
-	}
-	return s
 }

@@ -15,8 +15,8 @@ import (
 var (
 	floating = regexp.MustCompile(`^(?:[0-9]+([.,][0-9]+)?[eE][+][0-9]+|[0-9][.,][0-9]+[eE][0-9]+|[0-9]{16,19}[.,]0+)$`)
 	prefixed = regexp.MustCompile(`^([a-z](?:[a-z_]{0,61}[a-z])?)_([^_]*)$`)
-	// word matches text such as "Description", which happens to be valid Base58.
-	word = regexp.MustCompile(`^([A-Za-z][a-z]{2,}([A-Z][a-z]+)*(ID)?|[A-Z]+)[0-9]?$`)
+	// ordinaryWord matches text such as "Description", which happens to be valid Base58.
+	ordinaryWord = regexp.MustCompile(`^([A-Za-z][a-z]{2,}([A-Z][a-z]+)*(ID)?|[A-Z]+)[0-9]?$`)
 )
 
 // IsRounded reports whether s is an ID that has been through floating point.
@@ -106,7 +106,7 @@ func (p *Parser) parseBare(s string) (Value, error) {
 	switch {
 	case err != nil && IsRounded(s):
 		return v, fmt.Errorf("%.64q: a spreadsheet has rounded this ID, and its last digits are gone; export the column again as text", s)
-	case err == nil && mayBeWord && len(s) <= 18 && s[0] > '9' && word.MatchString(s):
+	case err == nil && mayBeWord && len(s) <= 18 && s[0] > '9' && ordinaryWord.MatchString(s):
 		p.previous = Default
 		return v, fmt.Errorf("%q looks like a word; if it is an ID, give --from or --kind kairos", s)
 	}

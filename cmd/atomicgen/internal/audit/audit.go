@@ -56,8 +56,8 @@ type Worker struct {
 	BusiestTick   int64 `json:"busiest_tick"`
 	BusiestUnixMS int64 `json:"busiest_unix_ms"`
 
-	tick   time.Time
-	inTick int64
+	tick   time.Time // of the last ID counted
+	inTick int64     // how many IDs that tick has had
 }
 
 // An Auditor collects items, in 8 bytes for each 64-bit ID and 16 for the rest.
@@ -125,7 +125,7 @@ func (a *Auditor) Finish(step func() error) (Report, error) {
 			return Report{}, err
 		}
 		p := a.layout.Decompose(id)
-		a.judge(anyid.OfID(id), count, p.Time)
+		a.addFindings(anyid.OfID(id), count, p.Time)
 		w := workers[p.Worker]
 		if w == nil {
 			w = &Worker{Worker: p.Worker}
@@ -143,7 +143,7 @@ func (a *Auditor) Finish(step func() error) (Report, error) {
 			}
 			v := anyid.Value{Kind: kind, Bytes: raw}
 			at, _ := v.Time(a.layout)
-			a.judge(v, count, at)
+			a.addFindings(v, count, at)
 		}
 	}
 	return a.report, nil
@@ -161,8 +161,8 @@ func (w *Worker) count(tick time.Time) {
 	}
 }
 
-// judge records what is wrong with an ID. at is its time, or zero if it has none.
-func (a *Auditor) judge(v anyid.Value, count int64, at time.Time) {
+// addFindings records what is wrong with an ID. at is its time, or zero if it has none.
+func (a *Auditor) addFindings(v anyid.Value, count int64, at time.Time) {
 	r := &a.report
 	r.Duplicates += count - 1
 	if count > 1 && a.admit(len(r.DuplicateIDs)) {

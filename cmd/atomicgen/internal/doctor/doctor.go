@@ -10,7 +10,6 @@ import (
 
 	"github.com/atomicgen/atomicgen"
 	"github.com/atomicgen/atomicgen/drift"
-	"github.com/atomicgen/atomicgen/worker"
 )
 
 // A Report is the output of `doctor --json`, whose keys are a promise.
@@ -124,39 +123,6 @@ func (r *Report) CheckClock(ctx context.Context, servers []string) error {
 	answered := len(slices.DeleteFunc(slices.Clone(ntp.Samples), func(s drift.Sample) bool { return s.Err != nil }))
 	r.Add("ntp", ntp.State, "offset %+.3f ms, server minus local, from %d of %d server(s)", ms, answered, len(ntp.Samples))
 	return nil
-}
-
-// CheckStore reads a namespace, and returns its layout, or l if it has none. If
-// insist is set, the two must agree.
-func (r *Report) CheckStore(ctx context.Context, store worker.Store, name, namespace string, l atomicgen.Layout, insist bool) atomicgen.Layout {
-	r.checkAccess(ctx, store)
-	start := time.Now()
-	stored, records, err := worker.List(ctx, store, namespace)
-	took := time.Since(start).Round(10 * time.Microsecond)
-	if err != nil {
-		r.Add("store", drift.Critical, "%s: %v", name, err)
-		return l
-	}
-	r.checkDurability(ctx, store)
-	switch {
-	case stored == atomicgen.Layout{}:
-		r.Add("store", drift.Warning, "%s answered in %s, but nothing has used namespace %q yet", name, took, namespace)
-		return l
-	case insist && stored != l:
-		r.Add("store", drift.Critical, "%s: namespace %q is for layout %s, not %s", name, namespace, stored, l)
-		return l
-	}
-	taken := uint64(len(slices.DeleteFunc(records, func(r worker.Record) bool {
-		return r.State != worker.Reserved && r.Ceiling.Before(time.Now())
-	})))
-	state, workers := drift.Healthy, uint64(stored.MaxWorker())+1
-	if taken >= workers {
-		state = drift.Critical
-	} else if taken > workers-workers/10 {
-		state = drift.Warning
-	}
-	r.Add("store", state, "%s answered in %s; %d of %d worker IDs in %q are taken", name, took, taken, workers, namespace)
-	return stored
 }
 
 // CheckLayout reports how long a layout has left.
