@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -110,6 +111,28 @@ func (e *Etcd) Leader() (leader *Server) {
 		return errors.New("etcd has no leader")
 	})
 	return leader
+}
+
+// Snapshot saves a cluster of one member with etcdctl, and returns a function
+// that replaces the member's data with the snapshot.
+func (e *Etcd) Snapshot() (restore func()) {
+	e.t.Helper()
+	s := e.Members[0]
+	etcdctl := Tool(e.t, "etcdctl")
+	s.runTool(etcdctl, "--endpoints="+s.Addr, "--command-timeout=1m", "snapshot", "save", s.path("snapshot"))
+	return func() {
+		e.t.Helper()
+		s.Kill()
+		Check(e.t, os.RemoveAll(s.path("data")))
+		args := []string{etcdctl, "snapshot", "restore", s.path("snapshot")}
+		for _, arg := range s.command {
+			if name, _, _ := strings.Cut(arg, "="); slices.Contains([]string{"--name", "--data-dir", "--initial-cluster", "--initial-advertise-peer-urls"}, name) {
+				args = append(args, arg)
+			}
+		}
+		s.runTool(args...)
+		s.Start()
+	}
 }
 
 // expect checks that one of a member's pages contains want.

@@ -48,9 +48,7 @@ func StartMySQL(t testing.TB, flags ...string) MySQL {
 		install = append(append([]string{Tool(t, "mariadb-install-db")}, common...), "--skip-test-db")
 		m.command = append([]string{Tool(t, "mariadbd")}, common...)
 	}
-	if out, err := unprivileged(m.Dir, install...).CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", install[0], err, out)
-	}
+	m.runTool(install...)
 	m.command = append(m.command, "--bind-address=127.0.0.1", "--port="+m.Port(), "--socket="+m.path("socket"),
 		"--init-file="+m.writeFile("init.sql", "SET sql_log_bin = 0;\nCREATE DATABASE IF NOT EXISTS test;\n"+
 			"CREATE USER IF NOT EXISTS test IDENTIFIED BY '"+Password+"';\nGRANT ALL ON *.* TO test WITH GRANT OPTION;\n"))

@@ -79,6 +79,14 @@ func (s *Server) writeFile(name, content string) string {
 	return s.path(name)
 }
 
+// runTool runs a command to its end as the server's user, and fails the test if it fails.
+func (s *Server) runTool(command ...string) {
+	s.t.Helper()
+	if out, err := unprivileged(s.Dir, command...).CombinedOutput(); err != nil {
+		s.t.Fatalf("%v: %v\n%s", command, err, out)
+	}
+}
+
 // launch starts the process without waiting for it to be ready.
 func (s *Server) launch() {
 	s.t.Helper()
