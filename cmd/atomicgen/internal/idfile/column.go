@@ -99,8 +99,8 @@ func (r *reader) looksLikeID(cell string) bool {
 
 // chosenCell returns the column's value in the record that starts with a line.
 func (r *reader) chosenCell(line string) (cell string, err error) {
-	cells, ending := r.split(line, r.delimiter)
-	if ending == unclosed {
+	cells, unclosed := r.split(line, r.delimiter)
+	if unclosed {
 		cells, err = r.splitAcrossLines(line)
 		if err != nil {
 			return "", err
@@ -120,24 +120,31 @@ func (r *reader) chosenCell(line string) (cell string, err error) {
 }
 
 // splitAcrossLines reads the rest of a record whose first line ends inside quotes.
-// If those hold a whole row, they were stray ones, and its ID must not vanish.
+// The opening quote may be a stray one, and the rows after it must not vanish.
 func (r *reader) splitAcrossLines(first string) ([]string, error) {
-	record, holdsRow := []byte(first), false
+	record, stray := []byte(first), false
 	for len(record) <= maxLine && r.nextLine() {
 		record = append(append(record, '\n'), r.line...)
-		quoted, _, _ := strings.Cut(r.line, `"`)
-		if cells := strings.Split(quoted, string(r.delimiter)); len(cells) >= max(r.width, r.index+1) {
-			holdsRow = holdsRow || longID.MatchString(cells[r.index])
-		}
-		if strings.Count(r.line, `"`)%2 == 0 {
+		stray = stray || r.isOwnRow(r.line)
+		if _, unclosed := r.split(`"`+r.line, r.delimiter); unclosed {
 			continue
 		}
 		r.multiline++
-		cells, ending := r.split(strings.ReplaceAll(string(record), "\n", " "), r.delimiter)
-		if ending != closed || holdsRow {
+		if stray {
 			return nil, fmt.Errorf("%.64q: %w", record, errRagged)
 		}
+		cells, _ := r.split(strings.ReplaceAll(string(record), "\n", " "), r.delimiter)
 		return cells, nil
 	}
 	return nil, errUnclosed
+}
+
+// isOwnRow reports whether a line that starts inside quotes is more likely a row
+// than the rest of a cell: it has an ID in the column, or closes them in mid-cell.
+func (r *reader) isOwnRow(line string) bool {
+	inside, after, _ := strings.Cut(strings.ReplaceAll(line, `""`, ""), `"`)
+	cells := strings.Split(inside, string(r.delimiter))
+	hasID := len(cells) >= max(r.width, r.index+1) && longID.MatchString(cells[r.index])
+	restOfCell, _, _ := strings.Cut(after, string(r.delimiter))
+	return hasID || !isBlank(restOfCell)
 }

@@ -12,15 +12,6 @@ import (
 // copies the rest of it each time.
 const maxStrayQuotes = 256
 
-// quoting says how a record's quoted cells end.
-type quoting int
-
-const (
-	closed      quoting = iota
-	closedEarly         // text follows a closing quote, as in "Big" Al
-	unclosed            // the last cell goes on in the next line
-)
-
 // A splitter cuts records into cells, and reuses its memory between them.
 type splitter struct {
 	record   strings.Reader
@@ -36,14 +27,14 @@ func newSplitter() *splitter {
 	return s
 }
 
-// split returns the cells of a record with no line ends in it. They are
-// uncleaned, and valid until the next call.
+// split returns the cells of a record with no line ends in it, and whether it
+// stops inside quotes. The cells are uncleaned, and valid until the next call.
 //
 // People write quotes that CSV does not allow, as in 5" pipe or ="1". Such a
 // cell ends at the next delimiter. LazyQuotes would let it swallow its neighbours.
-func (s *splitter) split(record string, delimiter rune) ([]string, quoting) {
+func (s *splitter) split(record string, delimiter rune) (cells []string, unclosed bool) {
 	s.cells = s.cells[:0]
-	separator, ending := string(delimiter), closed
+	separator := string(delimiter)
 	if delimiter == '|' && strings.HasPrefix(record, "|") { // a border, not an empty cell
 		record = strings.TrimSuffix(strings.TrimRight(record[1:], " "), "|")
 	}
@@ -53,23 +44,20 @@ func (s *splitter) split(record string, delimiter rune) ([]string, quoting) {
 		}
 		stray := s.appendCSV(record, delimiter)
 		if stray == nil {
-			return s.cells, ending
+			return s.cells, false
 		}
 		if stray.Column > len(record) {
-			return append(s.cells, record), unclosed
+			return append(s.cells, record), true
 		}
 		start := strings.LastIndex(record[:stray.Column], separator) + 1
 		cell, rest, more := strings.Cut(record[start:], separator)
-		if errors.Is(stray, csv.ErrQuote) && !isBlank(cell[stray.Column-start:]) {
-			ending = closedEarly
-		}
 		s.cells, record = append(s.cells, cell), rest
 		if !more {
-			return s.cells, ending
+			return s.cells, false
 		}
 	}
 	s.cells = slices.AppendSeq(s.cells, strings.SplitSeq(record, separator))
-	return s.cells, ending
+	return s.cells, false
 }
 
 // appendCSV adds the cells before a record's first misplaced quote, and returns
