@@ -44,6 +44,9 @@ spec:
       containers:
         - name: orders
           image: registry.example/orders:1.0
+          readinessProbe: # a route that calls lease.Ready
+            httpGet: {path: /ready, port: 8080}
+            periodSeconds: 2
           env:
             # For the command, and a service that passes it to storeurl.Open.
             - name: ATOMICGEN_STORE

@@ -7,7 +7,7 @@
 //	curl 127.0.0.1:8080/metrics
 //
 // It uses the file store, which coordinates one machine. For a fleet, give
-// Acquire an etcdstore, pgstore or redisstore instead.
+// Acquire an etcdstore, kubestore, pgstore, mysqlstore or redisstore instead.
 package main
 
 import (
