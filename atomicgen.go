@@ -25,7 +25,7 @@ const (
 	sealed = ^(1 << 62)
 )
 
-// cacheLine is twice the usual line, since CPUs fetch lines in pairs.
+// cacheLine is twice the quickTicks line, since CPUs fetch lines in pairs.
 const cacheLine = 128
 
 // A Generator issues one worker's 64-bit IDs. It is safe for concurrent use,
@@ -43,18 +43,18 @@ type Generator struct {
 	until        atomic.Uint64 // see mark
 	skew         atomic.Int64
 	reached      atomic.Int64
-	freshAt      atomic.Uint64 // see anchor.brief
+	freshAt      atomic.Uint64 // see anchor.coarseVersion
 	issuedBefore atomic.Int64  // IDs of earlier ticks, less sequence numbers skipped
 	_            [cacheLine - 48]byte
 
-	// Most calls read only the fields from here to usual, so they lie together.
+	// Most calls read only the fields from here to quickTicks, so they lie together.
 	step, seqMask         int64        // one sequence number, and all of their bits
 	seqLimit              atomic.Int64 // the last that the fast path may issue, in place
 	workerField           int64
 	ceiling               atomic.Int64 // the last tick allowed; at most the layout's last
 	epochNanos, tickNanos int64
 	timeShift, seqShift   uint8
-	usual                 bool // nextTick can serve it
+	quickTicks            bool // nextTick may be used: the clock is exact, and the epoch fits in nanoseconds
 
 	strict, coarse bool
 	layout         Layout
@@ -112,7 +112,7 @@ func (g *Generator) init(worker int, c *config) {
 		tickNanos:   int64(l.Tick()),
 		timeShift:   l.timeShift(),
 		seqShift:    l.seqShift(),
-		usual:       c.clock == &system.real && !c.coarse && l.epoch >= 0 && l.epoch < math.MaxInt64/1000,
+		quickTicks:  c.clock == &system.real && !c.coarse && l.epoch >= 0 && l.epoch < math.MaxInt64/1000,
 		strict:      c.strict,
 		coarse:      c.coarse,
 		layout:      l,

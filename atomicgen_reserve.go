@@ -119,8 +119,10 @@ func (g *Generator) advance(last *position, now *reading, req request) (run, err
 	m := g.markAt(now, t, tick)
 	var first ID
 	if wordTick, _ := g.split(last.word); tick == wordTick {
+		// idTime takes a ninth of a tick off a skew that is ahead of the clock's.
+		// Storing the result on every call would take it off again and again.
 		if t > now.wall {
-			m.skew = last.skew // slow time pays its ninth once a tick, not once a call
+			m.skew = last.skew
 		}
 		first = g.continueTick(last.word, n, m)
 	} else {
@@ -133,8 +135,9 @@ func (g *Generator) advance(last *position, now *reading, req request) (run, err
 		return run{}, errLostRace
 	}
 	if g.coarse {
-		// If the caller has been paused, that version is gone, and revives nothing.
-		g.freshAt.Store(now.brief)
+		// The version is from before the time was read. If the caller was paused
+		// since, it is out of date, so an old tick cannot pass for fresh.
+		g.freshAt.Store(now.coarseVersion)
 	}
 	return run{first: first, n: n}, nil
 }
@@ -142,9 +145,9 @@ func (g *Generator) advance(last *position, now *reading, req request) (run, err
 // markAt returns the mark for IDs of a tick, claimed at ID time t.
 func (g *Generator) markAt(now *reading, t, tick int64) mark {
 	m := mark{skew: now.skewOf(t), reached: t}
-	// A window needs a count. It would also keep a coarse generator from coming
-	// back here, to note the next version.
-	if now.count == 0 || g.coarse && now.brief == system.anchor.version.Load() {
+	// A real reading has no count to start a window from. A coarse generator needs
+	// none, and with one it would read the counter instead of renewing freshAt.
+	if now.count == 0 || g.coarse && now.coarseVersion == system.anchor.version.Load() {
 		return m
 	}
 	// The estimate was rounded down, so it may be up to 1 more behind.
@@ -158,7 +161,7 @@ func (g *Generator) continueTick(word, n int64, m mark) ID {
 	if !g.word.CompareAndSwap(word, word+n*g.step) {
 		return contended
 	}
-	g.note(m)
+	g.leaveMark(m)
 	return ID(word + g.step)
 }
 

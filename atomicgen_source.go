@@ -40,7 +40,7 @@ func NewSource(opts ...Option) (*Source, error) {
 
 func (s *Source) init(opts []Option) error {
 	for _, kind := range []struct {
-		word   *Generator
+		gen    *Generator
 		layout Layout
 	}{{s.kairos, kairosLayout}, {s.ulid, unixWordLayout}, {s.uuid, unixWordLayout}} {
 		c, err := newConfig(kind.layout, opts)
@@ -48,7 +48,7 @@ func (s *Source) init(opts []Option) error {
 			return err
 		}
 		c.spread = 1<<(counterBits-1) - 1
-		kind.word.init(0, &c)
+		kind.gen.init(0, &c)
 		s.crypto, s.salted = c.crypto, !c.crypto && !c.sandboxed
 	}
 	return nil

@@ -41,7 +41,11 @@ func (c *counts) init(clock *realClock) {
 }
 
 func (g *Generator) countFull(last *position) {
-	if last.word != unused && raise(&g.counts.lastFull, last.tick) {
+	if last.word == unused {
+		return
+	}
+	firstToSee := raise(&g.counts.lastFull, last.tick)
+	if firstToSee {
 		g.counts.fullTicks.Add(1)
 	}
 }

@@ -24,7 +24,7 @@ type mark struct {
 	skew, reached int64
 }
 
-func (g *Generator) note(m mark) {
+func (g *Generator) leaveMark(m mark) {
 	g.skew.Store(m.skew)
 	g.reached.Store(m.reached)
 	g.until.Store(m.until)
@@ -40,7 +40,7 @@ func (g *Generator) nextTick(count uint64, seq int64) ID {
 	since, length := uint64(wall-g.epochNanos), uint64(g.tickNanos)
 	tick, left := int64(since/length), int64(length-since%length)-a.doubt.Load()
 	lastTick, _ := g.split(word)
-	if g.usual && word >= 0 && wall > g.epochNanos && left > 0 && tick > lastTick {
+	if g.quickTicks && word >= 0 && wall > g.epochNanos && left > 0 && tick > lastTick {
 		system.exact.keep()
 		return g.startTick(word, tick, seq, 1, mark{a.windowEnd(count, left), skew, (wall + left) / 1e3})
 	}
@@ -66,7 +66,7 @@ func (g *Generator) startTick(word, tick, seq, n int64, m mark) ID {
 		return contended
 	}
 	g.issuedBefore.Add(lastSeq + 1)
-	g.note(m)
+	g.leaveMark(m)
 	return ID(first)
 }
 

@@ -75,10 +75,11 @@ type anchor struct {
 	// onCounter says whose counts these are: the CPU counter's, or else the
 	// monotonic clock's, which is slower to read but always sound.
 	onCounter atomic.Bool
-	// brief is the last version that was due to be replaced in a millisecond.
-	// That is the coarse clock: a generator that has found its tick current notes
-	// brief, and uses the tick unchecked for as long as that is the version.
-	brief atomic.Uint64
+	// coarseVersion is the last version that was due to be replaced within a
+	// millisecond. That is all of the coarse clock: a generator that finds its
+	// tick current copies this to its freshAt, and uses the tick unchecked until
+	// the version moves on.
+	coarseVersion atomic.Uint64
 }
 
 // at returns the time at a count, or 0 if the anchor does not hold there.
@@ -118,8 +119,8 @@ type reading struct {
 	// the time that the reading took.
 	skew, highestSkew int64
 
-	// An estimate also has its count, and its anchor's brief. Other readings have 0.
-	count, brief uint64
+	// An estimate also has its count, and its anchor's coarseVersion. Others have 0.
+	count, coarseVersion uint64
 }
 
 // estimate sets now from the anchor, and reports whether there is a recent one.
@@ -127,7 +128,7 @@ type reading struct {
 func (c *processClock) estimate(now *reading) bool {
 	c.want(&c.exact)
 	a := &c.anchor
-	now.brief = a.brief.Load()
+	now.coarseVersion = a.coarseVersion.Load()
 	now.count = c.counterInUse()()
 	now.skew = a.skew.Load()
 	now.highestSkew = now.skew

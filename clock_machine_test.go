@@ -132,7 +132,7 @@ func (m *machine) pass(d time.Duration) {
 func (m *machine) advance(d time.Duration) {
 	now := m.Clock.Monotonic()
 	end := now + d
-	woken := m.due == 0 && system.exact.level.Load() != lapsed || m.period > briefEvery && system.coarse.level.Load() != lapsed
+	woken := m.due == 0 && system.exact.level.Load() != lapsed || m.period > coarseEvery && system.coarse.level.Load() != lapsed
 	if woken {
 		m.due = now
 	}

@@ -196,7 +196,7 @@ func TestLateMarkStallsNobody(t *testing.T) {
 		late := mark{skew: r.g.skew.Load(), reached: r.g.reached.Load()}
 		m.Step(time.Hour)
 		r.next()
-		r.g.note(late)
+		r.g.leaveMark(late)
 		m.Step(-time.Hour)
 		if !r.g.strict {
 			m.run(r, 70*time.Microsecond, 100*time.Millisecond)

@@ -15,8 +15,8 @@ const (
 	// step, or to recover from a faulty counter, within 100 ms.
 	anchorEvery = 40 * time.Millisecond
 	anchorSpan  = 2 * anchorEvery
-	// briefEvery is its period for the coarse clock, and at first.
-	briefEvery = time.Millisecond
+	// coarseEvery is its period for the coarse clock, and at first.
+	coarseEvery = time.Millisecond
 
 	// The writer gives up each kind of work between one and two of these after
 	// the last call that wanted it.
@@ -61,8 +61,10 @@ func (c *processClock) renew() time.Duration {
 
 	// Counts of the monotonic clock are nanoseconds.
 	by := scale{count: uint64(s.mono), rate: 1, doubt: 2 * s.took}
-	if c.counter != nil && c.writer.check.trusts(s) {
-		by = c.writer.check.scale(s)
+	if c.counter != nil {
+		if sound := c.writer.check.update(s); sound {
+			by = c.writer.check.scale(s)
+		}
 	}
 	c.anchor.publish(s, by, period)
 	return period
@@ -86,8 +88,8 @@ func (a *anchor) publish(s sample, by scale, period time.Duration) {
 	a.countsPerNano.Store(uint64(1 << 32 / by.rate))
 	a.onCounter.Store(by.onCounter)
 	version := a.version.Add(1)
-	if period == briefEvery {
-		a.brief.Store(version)
+	if period == coarseEvery {
+		a.coarseVersion.Store(version)
 	}
 
 	// The last anchor gets no span: with no writer to watch it, a stopped
@@ -101,15 +103,16 @@ func (c *processClock) nextPeriod(now time.Duration) time.Duration {
 	if c.writer.started == 0 {
 		c.writer.started = now
 	}
-	exact, coarse := c.exact.lasts(now, exactIdle), c.coarse.lasts(now, coarseIdle)
+	c.exact.fade(now, exactIdle)
+	c.coarse.fade(now, coarseIdle)
 	switch {
-	case !exact:
+	case c.exact.level.Load() == lapsed:
 		return 0
-	case coarse:
-		return briefEvery
+	case c.coarse.level.Load() != lapsed:
+		return coarseEvery
 	}
 	// Short periods at first get the counter measured within milliseconds.
-	return min(max(now-c.writer.started, briefEvery), anchorEvery)
+	return min(max(now-c.writer.started, coarseEvery), anchorEvery)
 }
 
 // A sample is a look at every clock. They cannot be read at one instant, so it
@@ -167,22 +170,22 @@ func (c *processClock) want(d *demand) {
 }
 
 func (c *processClock) wake(d *demand) {
-	if d.level.CompareAndSwap(fading, wanted) {
+	d.keep()
+	// A timer that is set from inside a bubble gets the bubble's time, and never fires.
+	if d.level.Load() == wanted || sysclock.InBubble() {
 		return
 	}
-	// A timer that is set from inside a bubble gets the bubble's time, and never fires.
-	if !sysclock.InBubble() && d.level.Swap(wanted) == lapsed {
+	if before := d.level.Swap(wanted); before == lapsed {
 		c.writer.timer.Reset(0)
 	}
 }
 
-// lasts lowers the demand if idle has passed, and reports whether any is left.
-func (d *demand) lasts(now, idle time.Duration) bool {
-	if now-d.lowered >= idle {
-		d.lowered = now
-		if !d.level.CompareAndSwap(wanted, fading) {
-			d.level.CompareAndSwap(fading, lapsed)
-		}
+// fade lowers the demand by a level, if idle has passed since it last did.
+func (d *demand) fade(now, idle time.Duration) {
+	if now-d.lowered < idle {
+		return
 	}
-	return d.level.Load() != lapsed
+	d.lowered = now
+	d.level.CompareAndSwap(fading, lapsed)
+	d.level.CompareAndSwap(wanted, fading)
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	cryptorand "crypto/rand"
 	"encoding/binary"
-	"math"
-	"time"
 
 	"github.com/atomicgen/atomicgen/internal/chacha"
 	"github.com/atomicgen/atomicgen/internal/sysclock"
@@ -29,8 +27,8 @@ func init() {
 	sharedUUID.raiseFloor(0)
 }
 
-// inRange panics on the one error left to shared: a clock past expiry.
-func inRange(err error) {
+// panicIfExpired panics on the one error left to shared: a clock past expiry.
+func panicIfExpired(err error) {
 	if err != nil {
 		panic(err)
 	}
@@ -39,7 +37,7 @@ func inRange(err error) {
 // mustNext completes a call whose quick ways missed or were contended.
 func mustNext(g *Generator, outcome ID) ID {
 	word, err := g.nextAfter(context.Background(), outcome)
-	inRange(err)
+	panicIfExpired(err)
 	return word
 }
 
@@ -155,19 +153,19 @@ func milliWithin(l *Layout) int64 {
 // FillKairos fills dst as calls to [NewKairos] would, but faster.
 func FillKairos(dst []Kairos) {
 	_, err := shared.FillKairos(dst)
-	inRange(err)
+	panicIfExpired(err)
 }
 
 // FillULID fills dst as calls to [NewULID] would, but faster.
 func FillULID(dst []ULID) {
 	_, err := shared.FillULID(dst)
-	inRange(err)
+	panicIfExpired(err)
 }
 
 // FillUUIDv7 fills dst as calls to [NewUUIDv7] would, but faster.
 func FillUUIDv7(dst []UUID) {
 	_, err := shared.FillUUIDv7(dst)
-	inRange(err)
+	panicIfExpired(err)
 }
 
 // FillUUIDv4 fills dst as calls to [NewUUIDv4] would, but faster.
@@ -182,56 +180,4 @@ func FillUUIDv4(dst []UUID) {
 		}
 		dst = dst[n:]
 	}
-}
-
-// KairosAt returns a Kairos with the given time and every other bit random.
-// It has no effect on [NewKairos].
-func KairosAt(t time.Time) (Kairos, error) {
-	return KairosFromParts(t, (chacha.Uint64()^salt(0))&(1<<kairosRandomBits-1))
-}
-
-// ULIDAt is [KairosAt] for ULIDs.
-func ULIDAt(t time.Time) (ULID, error) {
-	ms, err := unixLayout.tickOf(t)
-	if err != nil {
-		return ULID{}, err
-	}
-	return uint128{uint64(ms)<<16 | chacha.Uint64()>>48, chacha.Uint64() ^ salt(0)}.bytes(), nil
-}
-
-// UUIDv7At is [KairosAt] for version 7 UUIDs.
-func UUIDv7At(t time.Time) (UUID, error) {
-	ms, err := unixLayout.tickOf(t)
-	if err != nil {
-		return UUID{}, err
-	}
-	return uuidv7(ms, chacha.Uint64(), chacha.Uint64()^salt(0)).bytes(), nil
-}
-
-// KairosBounds returns the lowest and highest Kairos of the milliseconds from
-// one time to another. Both ends are included, as in SQL's BETWEEN.
-func KairosBounds(from, to time.Time) (lo, hi Kairos, err error) {
-	first, last, err := kairosLayout.ticksOf(from, to)
-	if err != nil {
-		return lo, hi, err
-	}
-	return kairosOf(first, 0), kairosOf(last, 1<<kairosRandomBits-1), nil
-}
-
-// ULIDBounds is [KairosBounds] for ULIDs.
-func ULIDBounds(from, to time.Time) (lo, hi ULID, err error) {
-	first, last, err := unixLayout.ticksOf(from, to)
-	if err != nil {
-		return lo, hi, err
-	}
-	return uint128{uint64(first) << 16, 0}.bytes(), uint128{uint64(last)<<16 | 0xffff, math.MaxUint64}.bytes(), nil
-}
-
-// UUIDv7Bounds is [KairosBounds] for version 7 UUIDs.
-func UUIDv7Bounds(from, to time.Time) (lo, hi UUID, err error) {
-	first, last, err := unixLayout.ticksOf(from, to)
-	if err != nil {
-		return lo, hi, err
-	}
-	return uuidv7(first, 0, 0).bytes(), uuidv7(last, math.MaxUint64, math.MaxUint64).bytes(), nil
 }
