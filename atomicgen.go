@@ -43,13 +43,13 @@ type Generator struct {
 	until        atomic.Uint64 // see mark
 	skew         atomic.Int64
 	reached      atomic.Int64
-	freshAt      atomic.Uint64 // see anchor.coarseVersion
-	issuedBefore atomic.Int64  // IDs of earlier ticks, less sequence numbers skipped
-	_            [cacheLine - 48]byte
+	issuedBefore atomic.Int64 // IDs of earlier ticks, less sequence numbers skipped
+	_            [cacheLine - 40]byte
 
 	// Most calls read only the fields from here to quickTicks, so they lie together.
-	step, seqMask         int64        // one sequence number, and all of their bits
-	seqLimit              atomic.Int64 // the last that the fast path may issue, in place
+	freshAt               atomic.Uint64 // see anchor.coarseVersion
+	step, seqMask         int64         // one sequence number, and all of their bits
+	seqLimit              atomic.Int64  // the last that the fast path may issue, in place
 	workerField           int64
 	ceiling               atomic.Int64 // the last tick allowed; at most the layout's last
 	epochNanos, tickNanos int64
@@ -157,11 +157,10 @@ func (g *Generator) Next() (ID, error) {
 	return inline.Call(g, func(g *Generator) (ID, error) {
 		// This is claimAny written out: a call would cost nearly as much as a coarse ID.
 		if g.isFresh() {
-			id := g.increment()
-			if id >= 0 {
+			if id, ok := g.tryIncrement(); ok {
 				return id, nil
 			}
-			return g.nextAfter(context.Background(), id)
+			return g.nextAfter(context.Background(), contended) // or full, as it will find
 		}
 		id, count := claim(g)
 		if id == missed {

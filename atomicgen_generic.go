@@ -21,17 +21,25 @@ func claimGeneric(g *Generator) (ID, uint64) {
 	return g.increment(), count
 }
 
-// increment takes the next ID of the word's tick. It cannot change the tick,
+func (g *Generator) hasRoom(word int64) bool { return word&g.seqMask < g.seqLimit.Load() }
+
+// tryIncrement takes the next ID of the word's tick. It cannot change the tick,
 // so it cannot pass the ceiling.
-func (g *Generator) increment() ID {
+func (g *Generator) tryIncrement() (ID, bool) {
 	word := g.word.Load()
-	if word&g.seqMask >= g.seqLimit.Load() {
-		return missed
+	next := word + g.step
+	return ID(next), g.hasRoom(word) && g.word.CompareAndSwap(word, next)
+}
+
+// increment is tryIncrement, but says why it failed, at a quarter more time.
+func (g *Generator) increment() ID {
+	if id, ok := g.tryIncrement(); ok {
+		return id
 	}
-	if next := word + g.step; g.word.CompareAndSwap(word, next) {
-		return ID(next)
+	if g.hasRoom(g.word.Load()) {
+		return contended
 	}
-	return contended
+	return missed
 }
 
 // fillGeneric sets dst[i] to first + i*step.

@@ -73,10 +73,10 @@ func PoolOf(members ...*Generator) (*Pool, error) {
 // hint identifies the calling goroutine by its stack, which is at least 2 KiB.
 // A stack that moves only changes the hint.
 func (p *Pool) hint() *hint {
-	const goldenRatio = 0x9e3779b97f4a7c15 // of 2^64: the usual multiplier for hashing
+	const goldenRatio = 0x9e3779b9 // of 2^32: the usual multiplier for hashing
 	var local byte
-	stack := uint64(uintptr(unsafe.Pointer(&local))) >> 11
-	return &p.hints[stack*goldenRatio>>(64-hintBits)]
+	stack := uint32(uintptr(unsafe.Pointer(&local)) >> 11)
+	return &p.hints[stack*goldenRatio>>(32-hintBits)]
 }
 
 // Next returns a new ID. It waits only if every worker's tick is full, and
@@ -85,12 +85,14 @@ func (p *Pool) Next() (ID, error) {
 	return inline.Call(p, func(p *Pool) (ID, error) {
 		h := p.hint()
 		// The first case of claimAny is written out, since a call costs as much as a coarse ID.
-		var id ID
-		if g := h.Load(); g.isFresh() {
-			id = g.increment()
-		} else {
-			id, _ = g.claimAny()
+		g := h.Load()
+		if g.isFresh() {
+			if id, ok := g.tryIncrement(); ok {
+				return id, nil
+			}
+			return p.nextAfter(context.Background(), h, contended)
 		}
+		id, _ := g.claimAny()
 		if id >= 0 {
 			return id, nil
 		}

@@ -21,7 +21,7 @@ func TestInlining(t *testing.T) {
 	}
 	for _, name := range []string{
 		"ParseKairos", "ParseULID", "ParseUUID", "Kairos.AppendText", "ULID.AppendText", "UUID.AppendText",
-		"(*Generator).isFresh", "(*anchor).at", "(*processClock).sureMilli", "(*Generator).increment", "(*Pool).Next", "(*Pool).hint",
+		"(*Generator).isFresh", "(*anchor).at", "(*processClock).sureMilli", "(*Generator).tryIncrement", "(*Pool).Next", "(*Pool).hint",
 		"(*Generator).Next", "(*Lease).Next", "(*Allocator).Next",
 	} {
 		if !strings.Contains(string(out), "can inline "+name+"\n") {
