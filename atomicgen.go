@@ -25,7 +25,7 @@ const (
 	sealed = ^(1 << 62)
 )
 
-// cacheLine is twice the quickTicks line, since CPUs fetch lines in pairs.
+// cacheLine is twice the usual line, since CPUs fetch lines in pairs.
 const cacheLine = 128
 
 // A Generator issues one worker's 64-bit IDs. It is safe for concurrent use,
