@@ -21,6 +21,7 @@ core=(. ./worker ./counter ./drift ./store/filestore)
 # SQLite needs cgo, with which most dependencies are compiled again. So it runs
 # under the race detector, which needs that too, and -O0 spares it a long build.
 step default "${test[@]}" -skip '^TestSQLite$' work
+step "planted faults" "${test[@]}" ./worker -run TestPlantedFaults -plant
 step purego $expect=portable "${test[@]}" -tags purego .
 step noasm $expect=portable "${test[@]}" -tags noasm -run ExpectedPaths .
 step race $expect=portable CGO_ENABLED=1 CGO_CFLAGS=-O0 GORACE=atexit_sleep_ms=0 "${test[@]}" -race -short \

@@ -17,9 +17,13 @@
 //
 // # Stores that forget
 //
-// After a restore, a wipe or an asynchronous failover, holders write their records
-// again and report [EventRollback], and new claims wait until they have had the time
-// to. So IDs stay unique if the holders reach the store. A restore that leaves no
-// sign, as on etcd and Kubernetes, is covered once the first holder has found it, and
-// wholly under [WithLossyStore].
+// A failover, a restore or a wipe can make a store forget a holder. So each holder
+// checks its record every second, writes it again if it has to, and reports
+// [EventRollback]. A new claim waits 1.5 s before it is used, which is time for a
+// forgotten holder to find it and stop. If the store shows a sign of such a loss, the
+// claim waits up to 11 s, by when a holder with the default TTL has stopped even if it
+// cannot reach the store. This needs clocks that agree to within a second.
+//
+// [WithLossyStore] makes every claim take the long wait, and [WithTrustedStore]
+// skips both. docs/fleet.md lists the cases that are not covered.
 package worker

@@ -14,9 +14,9 @@ var (
 	ErrAllHeld = errors.New("worker: no worker ID is free")
 	// ErrLapsed reports that a lease has reached its ceiling. The lease
 	// recovers by itself. The error also wraps the reason, if one is known.
-	ErrLapsed = errors.New("worker: the lease has lapsed (a longer WithTTL rides out a longer outage)")
-	// ErrClockAhead reports a host whose clock is over 5 minutes ahead of the store's,
-	// or of the live holders'. A lease on it would make worker IDs useless to the rest.
+	ErrLapsed = errors.New("worker: the lease has lapsed")
+	// ErrClockAhead reports a host whose clock is over 5 minutes ahead of the store's.
+	// A lease on it would make worker IDs useless to the rest.
 	ErrClockAhead = errors.New("worker: this host's clock is far ahead")
 	// ErrStore wraps an error from the store.
 	ErrStore = errors.New("worker: the store failed")

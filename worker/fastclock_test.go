@@ -1,7 +1,9 @@
 package worker
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -27,48 +29,86 @@ func offBy(d time.Duration) Option {
 
 func (c wrongClock) Wall() time.Time { return time.Now().Add(time.Duration(c.by.Add(1))).Round(0) }
 
-func TestFastClockInACrashLoop(t *testing.T) {
-	if testing.Short() {
-		t.Skip("simulates a long time")
-	}
-	for name, c := range map[string]struct {
-		crash bool
-		pause time.Duration
+// The range is nearly full, so the fast host soon has only live holders' IDs to choose from.
+func TestFastClockUnseatsNobody(t *testing.T) {
+	for _, c := range []struct {
+		hidesTime bool
+		lead      time.Duration
+		opts      []Option
 	}{
-		"crashes at once": {true, 100 * time.Millisecond}, "crashes slowly": {true, 6 * time.Minute},
-		"crashes once a TTL": {true, DefaultTTL + time.Second}, "exits": {false, time.Second},
+		{false, 4 * time.Minute, nil}, {false, farAhead, nil},
+		{true, 20 * time.Second, nil}, {true, farAhead, nil}, {true, farAhead, []Option{trusted}},
+		{true, farAhead, []Option{WithPreferred(2)}}, {true, farAhead, []Option{WithPool(2)}},
 	} {
-		t.Run(name, func(t *testing.T) {
-			inFleet(t, 5, func(f fleet) {
+		t.Run(fmt.Sprint(c.hidesTime, c.lead, len(c.opts)), func(t *testing.T) {
+			inFleet(t, 4, func(f fleet) {
+				f.store.hidesTime.Store(c.hidesTime)
 				var holders []*member
-				for i := range 8 {
-					holders = append(holders, f.join(WithTTL([]time.Duration{DefaultTTL, time.Hour}[i%2])))
+				for i := range 12 {
+					holders = append(holders, f.join(WithWorker(i), WithTTL([]time.Duration{DefaultTTL, time.Hour}[i%2])))
 				}
-				for range min(200, int(30*time.Minute/c.pause)) {
-					m, err := f.try(f.Context(), offBy(farAhead))
+				for range 20 {
+					m, err := f.try(f.Context(), append(c.opts, offBy(c.lead))...)
 					if err == nil {
 						m.next()
-						m.cut.Store(c.crash)
+						m.cut.Store(true) // it crashes
 						_ = m.Close()
-					} else if !errors.Is(err, ErrClockAhead) {
+					} else if !errors.Is(err, ErrClockAhead) && !errors.Is(err, ErrAllHeld) {
 						f.Fatal(err)
 					}
-					time.Sleep(c.pause)
+					time.Sleep(700 * time.Millisecond)
 				}
 				for _, m := range holders {
 					m.wantEvents(EventAcquired)
-				}
-				if at := f.join(WithPool(32 - 8 - fewWorkers)).next(); !at.Equal(time.Now().Truncate(time.Millisecond)) {
-					f.Errorf("an ID has the time %s", at)
 				}
 			})
 		})
 	}
 }
 
+func TestCrashedHolderOnAStoreThatTellsNoTime(t *testing.T) {
+	const usual = shortProbation + time.Millisecond
+	for name, c := range map[string]struct {
+		idle, want time.Duration
+		opts       []Option
+	}{
+		"any worker ID":          {24 * time.Hour, usual, nil},
+		"its worker ID":          {24 * time.Hour, renewalWatch + usual, []Option{WithWorker(3)}},
+		"a preferred one":        {24 * time.Hour, renewalWatch + usual, []Option{WithPreferred(3)}},
+		"a pool":                 {24 * time.Hour, renewalWatch + usual, []Option{WithPool(16)}},
+		"watched while it waits": {0, DefaultTTL + 500*time.Millisecond, []Option{WithWorker(3), WithWait()}},
+		"trusted":                {time.Minute, 0, []Option{WithWorker(3), trusted}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inFleet(t, 4, func(f fleet) {
+				f.store.hidesTime.Store(true)
+				crashed := f.join(WithWorker(3))
+				crashed.cut.Store(true)
+				_ = crashed.Close()
+				time.Sleep(c.idle)
+				if took, log := f.timeJoin(c.opts...); took > c.want || took < c.want-500*time.Millisecond {
+					f.Errorf("Acquire took %s, and logged\n%s", took, log)
+				}
+			})
+		})
+	}
+}
+
+// On a store that tells no time, each writer of the quarantine uses its own clock.
+func TestQuarantineFromTheFutureIsReplaced(t *testing.T) {
+	inFleet(t, 4, func(f fleet) {
+		f.store.hidesTime.Store(true)
+		began := time.Now().Add(farAhead)
+		f.store.set(quarantineKey, must(json.Marshal(quarantine{header: headerOf(f.layout), Cause: newHistory, From: began, Until: began})))
+		f.timeJoin()
+		if took, _ := f.timeJoin(); took > 2*time.Second {
+			f.Errorf("the second claim took %s", took)
+		}
+	})
+}
+
 func TestStoreThatTellsTheTimeRefusesAFastClock(t *testing.T) {
 	inFleet(t, 4, func(f fleet) {
-		f.store.tellsTime.Store(true)
 		_, err := f.try(f.Context(), offBy(farAhead), WithWait())
 		wantError(f.T, err, ErrClockAhead)
 		if text := err.Error(); !strings.Contains(text, "2001-02-04T00:00:00Z") || !strings.Contains(text, "2000-01-01T00:00:00Z") || f.store.swaps.Load() != 0 {
@@ -86,7 +126,6 @@ func (frozen) Monotonic() time.Duration { return 0 }
 
 func TestInjectedClocksGoOnWorking(t *testing.T) {
 	inFleet(t, 4, func(f fleet) {
-		f.store.tellsTime.Store(true)
 		ours := newClock(f)
 		ours.Step(farAhead)
 		for _, clock := range []Option{WithClock(frozen(time.Now().Add(farAhead))), WithClock(ours)} {
@@ -98,37 +137,9 @@ func TestInjectedClocksGoOnWorking(t *testing.T) {
 	})
 }
 
-// A right clock is far ahead of the marker too, once a namespace has lain idle.
-func TestIdleNamespaceIsNoFastClock(t *testing.T) {
-	for name, c := range map[string]struct {
-		opts []Option
-		most time.Duration
-	}{
-		"any worker ID": {nil, 0}, "a crashed holder's": {[]Option{WithWorker(3)}, renewalWatch},
-		"a preferred one": {[]Option{WithPreferred(3)}, renewalWatch}, "a pool": {[]Option{WithPool(16)}, renewalWatch},
-	} {
-		t.Run(name, func(t *testing.T) {
-			inFleet(t, 4, func(f fleet) {
-				crashed := f.join(WithWorker(3))
-				crashed.cut.Store(true)
-				_ = crashed.Close()
-				time.Sleep(24 * time.Hour)
-				start := time.Now()
-				m := f.join(append(c.opts, offBy(0))...)
-				if took := time.Since(start); took > c.most || len(m.Status().Workers) == 1 && c.opts != nil && m.worker() != 3 {
-					f.Errorf("Acquire took %s, for %v", took, m.Status().Workers)
-				}
-				time.Sleep(abandonedAfter + keepTimeEvery)
-				if at := must(must(newHolder(f.store, f.layout, nil)).decodeMarker(f.store.get(markerKey))).Time; time.Since(at) > 2*keepTimeEvery {
-					f.Errorf("the marker's time is still %s", at)
-				}
-			})
-		})
-	}
-}
-
 func TestSlowHostKeepsNobodyOut(t *testing.T) {
 	inFleet(t, 5, func(f fleet) {
+		f.store.hidesTime.Store(true)
 		f.join(offBy(-24*time.Hour), WithPool(4))
 		for range 12 {
 			time.Sleep(40 * time.Second)
@@ -141,7 +152,7 @@ func TestReserveWorksAfterAnyNumberOfRestarts(t *testing.T) {
 	for _, bits := range []int{1, 5} {
 		inFleet(t, bits, func(f fleet) {
 			for start := range 1000 {
-				m := f.join()
+				m := f.join(trusted)
 				m.next()
 				m.cut.Store(bits > 1 && start%10 == 0)
 				_ = m.Close()
@@ -154,31 +165,6 @@ func TestReserveWorksAfterAnyNumberOfRestarts(t *testing.T) {
 	}
 }
 
-func TestSlightlyFastClockUnseatsNobody(t *testing.T) {
-	inFleet(t, 4, func(f fleet) {
-		f.store.tellsTime.Store(true)
-		holders := f.join(WithPool(8))
-		for range 50 {
-			wantError(f.T, f.join(offBy(4*time.Minute)).Close(), nil)
-			time.Sleep(time.Second)
-		}
-		if n := holders.Status().Reassignments; n > 0 {
-			f.Errorf("%d worker IDs were taken", n)
-		}
-	})
-}
-
-func TestHolderWhoseClockJumpsDoesNotSetTheMarkersTime(t *testing.T) {
-	inFleet(t, 4, func(f fleet) {
-		f.store.tellsTime.Store(true)
-		f.join().clock.Step(farAhead)
-		time.Sleep(keepTimeEvery)
-		if at := must(must(newHolder(f.store, f.layout, nil)).decodeMarker(f.store.get(markerKey))).Time; at.After(time.Now()) {
-			f.Errorf("the marker's time is %s", at)
-		}
-	})
-}
-
 // Each has its own time in the 2030s.
 func TestTestsCanShareANamespace(t *testing.T) {
 	inFleet(t, 8, func(f fleet) {
@@ -186,7 +172,7 @@ func TestTestsCanShareANamespace(t *testing.T) {
 		for range 20 {
 			clock := atomicgentest.NewClock(f)
 			clock.Run()
-			f.join(WithClock(clock)).next()
+			f.join(trusted, WithClock(clock)).next()
 		}
 		if took := time.Since(start); took != 0 {
 			f.Errorf("they waited %s", took)

@@ -25,7 +25,7 @@ func (f faulty) List(ctx context.Context, namespace string) (map[string][]byte, 
 
 func (f faulty) Swap(ctx context.Context, namespace, key string, prev, next []byte) ([]byte, error) {
 	apply := func() ([]byte, error) { return f.Store.Swap(ctx, namespace, key, prev, next) }
-	if f.swap == nil || key == layoutKey || key == markerKey {
+	if f.swap == nil || key == layoutKey || key == quarantineKey {
 		return apply()
 	}
 	return f.swap(ctx, apply)
@@ -136,6 +136,36 @@ func TestOneFailingKeyIsPassedOver(t *testing.T) {
 		defer lease.Close()
 		if s := lease.Status(); s.RenewalFailures != 0 {
 			f.Errorf("the tries of Acquire count as renewals: %+v", s)
+		}
+	})
+}
+
+func TestCloseTriesAFreshConnection(t *testing.T) {
+	inFleet(t, 4, func(f fleet) {
+		var dead atomic.Bool
+		lease := must(Acquire(f.Context(), faulty{Store: f.store, swap: func(ctx context.Context, apply func() ([]byte, error)) ([]byte, error) {
+			if dead.Swap(false) {
+				<-ctx.Done()
+				return nil, ctx.Err()
+			}
+			return apply()
+		}}, f.layout, quiet, WithWorker(1), WithTTL(time.Hour)))
+		dead.Store(true)
+		start := time.Now()
+		if err := lease.Close(); err != nil || time.Since(start) != time.Second || f.record(1).State != Released {
+			f.Errorf("Close gave %v after %s, leaving %+v", err, time.Since(start), f.record(1))
+		}
+	})
+}
+
+func TestCloseOnASlowStore(t *testing.T) {
+	inFleet(t, 4, func(f fleet) {
+		lease := must(Acquire(f.Context(), faulty{Store: f.store, swap: func(ctx context.Context, apply func() ([]byte, error)) ([]byte, error) {
+			current, _ := apply()
+			return current, sleep(ctx, 1100*time.Millisecond)
+		}}, f.layout, quiet, trusted, WithWorker(1)))
+		if err := lease.Close(); err != nil || f.record(1).State != Released {
+			f.Errorf("Close gave %v, leaving %+v", err, f.record(1))
 		}
 	})
 }

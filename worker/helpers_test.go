@@ -60,7 +60,10 @@ type memStore struct {
 	lists, swaps atomic.Int64 // writes of workers' records only
 	loseReplies  atomic.Int64 // of this many such swaps to come
 	history      atomic.Int64 // 0 for a store that has none
-	tellsTime    atomic.Bool
+	hidesTime    atomic.Bool  // as etcd does
+	grain        atomic.Int64 // of the time that it tells
+
+	refusesInserts atomic.Bool
 }
 
 func (m *memStore) List(ctx context.Context, namespace string) (map[string][]byte, error) {
@@ -69,6 +72,9 @@ func (m *memStore) List(ctx context.Context, namespace string) (map[string][]byt
 }
 
 func (m *memStore) Swap(ctx context.Context, namespace, key string, prev, next []byte) ([]byte, error) {
+	if prev == nil && m.refusesInserts.Load() {
+		return nil, errDown
+	}
 	current, err := m.Store.Swap(ctx, namespace, key, prev, next)
 	if !isWrite(key, prev, next) {
 		return current, err
@@ -98,10 +104,15 @@ func (m *memStore) server() (s Server) {
 	if history := m.history.Load(); history != 0 {
 		s.History = fmt.Sprint(history)
 	}
-	if m.tellsTime.Load() {
-		s.Time = time.Now()
+	if !m.hidesTime.Load() {
+		s.Time = time.Now().Truncate(time.Duration(m.grain.Load()))
 	}
 	return s
+}
+
+func (m *memStore) DescribedSwap(ctx context.Context, namespace, key string, prev, next []byte) ([]byte, Server, error) {
+	current, err := m.Swap(ctx, namespace, key, prev, next)
+	return current, m.server(), err
 }
 
 // link is one holder's connection to a store, as if over a network.

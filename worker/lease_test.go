@@ -3,6 +3,7 @@ package worker
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"log/slog"
 	"math/rand/v2"
@@ -28,15 +29,28 @@ type fleet struct {
 	wipe   func()
 }
 
-// inFleet starts from a namespace that is settled, and has no worker's record.
+// trusted spares the waits of Acquire to a test that is not about them.
+var trusted = WithTrustedStore()
+
+// inFleet starts from a namespace whose quarantine is long over, and that has no worker's record.
 func inFleet(t *testing.T, workerBits int, f func(fleet)) {
 	synctest.Test(t, func(t *testing.T) {
 		store, l := &memStore{}, privateLayout(workerBits)
 		wipe := store.Backup()
-		h := must(newHolder(store, l, nil))
-		wantError(t, h.tendMarker(t.Context(), true), nil)
+		useNamespace(store, l)
 		f(fleet{t, store, l, wipe})
 	})
+}
+
+// useNamespace gives a store the records of a namespace that was first used an hour ago.
+func useNamespace(store Store, l atomicgen.Layout) {
+	began := time.Now().Add(-time.Hour)
+	for key, value := range map[string][]byte{
+		layoutKey:     must(json.Marshal(headerOf(l))),
+		quarantineKey: must(json.Marshal(quarantine{header: headerOf(l), Cause: newNamespace, From: began, Until: began})),
+	} {
+		must(store.Swap(context.Background(), DefaultNamespace, key, nil, value))
+	}
 }
 
 // A member is a lease as if in a process of its own.
@@ -84,20 +98,31 @@ func (m *member) next() time.Time {
 	return m.Layout().Decompose(id).Time
 }
 
-func (m *member) wantEvents(want ...EventKind) {
-	m.t.Helper()
+func (m *member) eventsSoFar() []EventKind {
 	synctest.Wait()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if !slices.Equal(m.events, want) {
-		m.t.Fatalf("events are %v, want %v", m.events, want)
+	return slices.Clone(m.events)
+}
+
+func (m *member) wantEvents(want ...EventKind) {
+	m.t.Helper()
+	if got := m.eventsSoFar(); !slices.Equal(got, want) {
+		m.t.Fatalf("events are %v, want %v", got, want)
+	}
+}
+
+func (m *member) wantEventsToStart(want ...EventKind) {
+	m.t.Helper()
+	if got := m.eventsSoFar(); !slices.Equal(got[:min(len(got), len(want))], want) {
+		m.t.Fatalf("events are %v, want them to start with %v", got, want)
 	}
 }
 
 func TestRenewsAndShowsItsHolder(t *testing.T) {
 	inFleet(t, 4, func(f fleet) {
 		var log bytes.Buffer
-		m := f.join(WithWorker(5), WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
+		m := f.join(trusted, WithWorker(5), WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
 		time.Sleep(31 * time.Second)
 		m.next()
 		if s := m.Status(); s.Renewals != 10 || s.Remaining != 9*time.Second || m.Ready() != nil {
@@ -137,7 +162,7 @@ func TestIssuingTouchesNothing(t *testing.T) {
 
 func TestOutage(t *testing.T) {
 	inFleet(t, 4, func(f fleet) {
-		m := f.join()
+		m := f.join(trusted)
 		m.cut.Store(true)
 		time.Sleep(DefaultTTL - time.Millisecond)
 		m.next()
@@ -171,11 +196,15 @@ func TestTakenWorkerIsReplaced(t *testing.T) {
 		taker := f.join(WithWorker(9))
 		m.cut.Store(false)
 		time.Sleep(time.Second)
+		if workers := m.Status().Workers; len(workers) != 0 {
+			f.Errorf("while its next claim is on probation, its workers are %v", workers)
+		}
+		time.Sleep(shortProbation)
 		m.next()
 		if m.worker() == 9 || m.Status().Reassignments != 1 || m.Stats().Issued != 2 {
 			f.Errorf("%+v, %+v", m.Status(), m.Stats())
 		}
-		m.wantEvents(EventAcquired, EventFailing, EventLost, EventAcquired, EventRecovered)
+		m.wantEvents(EventAcquired, EventFailing, EventLost, EventLapsed, EventAcquired, EventRecovered)
 		wantError(f.T, m.Close(), nil)
 		taker.next()
 		if f.record(9).State != Held {
@@ -196,7 +225,7 @@ func TestPoolCountsEachStepOnce(t *testing.T) {
 			time.Sleep(DefaultTTL + time.Second)
 			f.join(WithWorker(m.Status().Workers[round]))
 			m.cut.Store(false)
-			time.Sleep(time.Second)
+			time.Sleep(time.Second + shortProbation)
 			if s := m.Stats(); s.StepsBack != round+1 || s.StepsForward != round+1 || m.Status().Reassignments != round+1 {
 				f.Fatalf("after %d steps each way: %+v, %+v", round+1, s, m.Status())
 			}
@@ -204,7 +233,7 @@ func TestPoolCountsEachStepOnce(t *testing.T) {
 	})
 }
 
-// On real time and threads: no caller sees the moment between two generators.
+// On real time and threads, each caller's IDs keep rising from one generator to the next.
 func TestCallersRideThroughReplacement(t *testing.T) {
 	store, l := &memStore{}, privateLayout(8)
 	lease := must(Acquire(t.Context(), store, l, quiet, WithTTL(30*time.Millisecond)))
@@ -223,11 +252,12 @@ func TestCallersRideThroughReplacement(t *testing.T) {
 			}
 		})
 	}
-	thief := must(newHolder(store, l, nil))
+	thief := must(newParty(store, l, nil)).newHolder()
 	for lease.Status().Reassignments < 20 && !t.Failed() {
-		worker := lease.Status().Workers[0]
-		if r := must(decodeRecord(DefaultNamespace, l, worker, store.get(workerKey(worker)))); r.Holder != thief.id {
-			_, _, _ = thief.take(t.Context(), r, Held, time.Now())
+		for _, worker := range lease.Status().Workers {
+			if r := must(decodeRecord(DefaultNamespace, l, worker, store.get(workerKey(worker)))); r.Holder != thief.id {
+				_, _, _ = thief.take(t.Context(), r, Held, time.Now())
+			}
 		}
 		time.Sleep(time.Millisecond)
 	}
@@ -315,14 +345,14 @@ func TestCloseSealsFirst(t *testing.T) {
 		if bytes.Contains(next, []byte(Released)) {
 			_, during = lease.Next()
 		}
-	}}, privateLayout(4), quiet))
+	}}, privateLayout(4), quiet, trusted))
 	wantError(t, lease.Close(), nil)
 	wantError(t, during, atomicgen.ErrClosed)
 }
 
 func TestAllHeld(t *testing.T) {
 	inFleet(t, 2, func(f fleet) {
-		pool, other := f.join(WithPool(3)), f.join()
+		pool, other := f.join(trusted, WithPool(3)), f.join(trusted)
 		if workers := append(pool.Status().Workers, other.worker()); !slices.Equal(slices.Sorted(slices.Values(workers)), []int{0, 1, 2, 3}) {
 			f.Fatalf("workers are %v", workers)
 		}
@@ -381,7 +411,7 @@ func TestWorkersAreReclaimed(t *testing.T) {
 			}
 			time.Sleep(time.Duration(300+r.IntN(100)) * time.Millisecond)
 			connection := &link{Store: store}
-			lease, err := Acquire(t.Context(), connection, l, quiet, WithClock(newClock(t)))
+			lease, err := Acquire(t.Context(), connection, l, quiet, trusted, WithClock(newClock(t)))
 			if err != nil {
 				t.Fatalf("start %d: %v", start, err)
 			}
@@ -418,6 +448,7 @@ func TestBadArguments(t *testing.T) {
 		atomicgen.ErrArgument: {
 			nil, WithTTL(0), WithPool(0), WithPool(1025), WithRange(5, 4), WithLogger(nil), WithClock(nil),
 			WithNamespace(""), WithNamespace("a\x00"), WithNamespace("\xff"), WithNamespace(strings.Repeat("n", 201)),
+			func(c *config) { WithLossyStore()(c); WithTrustedStore()(c) },
 			func(c *config) { WithRange(1, 2)(c); WithPreferred(3)(c) },
 		},
 	} {

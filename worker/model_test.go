@@ -22,14 +22,16 @@ func TestSpinModel(t *testing.T) {
 		"-DNO_CEILING lease.pml":    duplicate,
 		"-DRELEASE_FIRST lease.pml": duplicate,
 
-		"rollback.pml":                   safe,
-		"-DNO_MARKER rollback.pml":       duplicate,
-		"-DNO_SEAL rollback.pml":         duplicate,
-		"-DNO_SIGN rollback.pml":         duplicate,
-		"-DNO_SIGN -DLOSSY rollback.pml": safe,
+		"rollback.pml":                 safe,
+		"-DNO_QUARANTINE rollback.pml": duplicate,
+		"-DNO_LAPSE_WAIT rollback.pml": duplicate,
+		"-DNO_LAST_CHECK rollback.pml": duplicate,
 
-		"-DNO_NEWCOMERS -DNO_MARKER rollback.pml":              safe,
-		"-DNO_NEWCOMERS -DNO_MARKER -DNO_REWRITE rollback.pml": duplicate,
+		"-DNO_SIGN -DREACHABLE rollback.pml":            safe,
+		"-DNO_SIGN -DREACHABLE -DNO_SHORT rollback.pml": duplicate,
+		"-DNO_SIGN -DREACHABLE -DNO_YIELD rollback.pml": duplicate,
+		"-DNO_SIGN rollback.pml":                        duplicate,
+		"-DNO_SIGN -DLOSSY rollback.pml":                safe,
 	} {
 		t.Run(args, func(t *testing.T) {
 			t.Parallel()

@@ -24,6 +24,45 @@ func TestLongTTLRidesOutAllButTenSeconds(t *testing.T) {
 	}
 }
 
+// These are the manual's figures. Each outage begins at every point between two renewals.
+func TestWhatAnOutageCosts(t *testing.T) {
+	const retry = 500 * time.Millisecond
+	for name, c := range map[string]struct {
+		outage  time.Duration
+		restart bool
+		opt     Option
+		extra   time.Duration // how long after its end calls may fail; 0 if none ever may
+	}{
+		"ridden out":             {7*time.Second - retry, false, quiet, 0},
+		"ridden out, by restart": {6*time.Second - retry, true, quiet, 0},
+		"long":                   {time.Minute, false, quiet, retry},
+		"long, by restart":       {time.Minute, true, quiet, retry + longWait},
+		"trusted, by restart":    {time.Minute, true, trusted, retry},
+		"lossy, a short lapse":   {9 * time.Second, false, WithLossyStore(), retry},
+		"lossy, a long lapse":    {time.Minute, false, WithLossyStore(), retry + longWait},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for start := tick; start < maxRenewEvery; start += 333 * time.Millisecond {
+				inFleet(t, 4, func(f fleet) {
+					m := f.join(c.opt)
+					time.Sleep(start)
+					f.store.Fail(errDown)
+					if c.restart {
+						f.store.history.Add(1)
+					}
+					time.AfterFunc(c.outage, f.store.Recover)
+					if c.extra > 0 {
+						time.Sleep(c.outage + c.extra)
+					}
+					if _, failures := issue(30*time.Second, m); failures > 0 || m.Status().Reassignments > 0 {
+						f.Errorf("%d calls failed: %+v", failures, m.Status())
+					}
+				})
+			}
+		})
+	}
+}
+
 // A handler's own lock would stop a bubble's time, so this one takes none.
 type blockedHandler struct {
 	slog.Handler
@@ -126,12 +165,12 @@ func TestLapsedNextAllocatesNothing(t *testing.T) {
 		}
 		batch := make([]atomicgen.ID, 2)
 		var errs [4]error
-		// The runs are many, so the keeper's retries round down to nothing.
+		// The runs are many, so the loops' retries round down to nothing.
 		allocs := testing.AllocsPerRun(20000, func() {
 			errs = [4]error{errOf(lease.Next()), errOf(lease.TryNext()), errOf(lease.Fill(batch)), lease.Ready()}
 		})
 		for _, err := range errs {
-			if allocs != 0 || !errors.Is(err, errDown) || !strings.Contains(err.Error(), "WithTTL") {
+			if allocs != 0 || !errors.Is(err, errDown) {
 				t.Errorf("%v allocations, for %v", allocs, err)
 			}
 		}

@@ -19,8 +19,9 @@ import (
 const format = 1
 
 const (
-	layoutKey    = "layout"
-	workerPrefix = "worker-"
+	layoutKey     = "layout"
+	quarantineKey = "quarantine"
+	workerPrefix  = "worker-"
 )
 
 // A State is what a [Record] says of its worker ID.
@@ -73,7 +74,7 @@ type record struct {
 	// Revision rises with every write, so that no value ever recurs and a
 	// delayed swap cannot succeed by coincidence.
 	Revision int64 `json:"revision"`
-	// Holder is random for each lease, which recognises its own writes by it.
+	// Holder is random for each holder, which recognises its own writes by it.
 	Holder string `json:"holder"`
 	// Floor is the predecessor's ceiling. No write puts Ceiling below it.
 	Floor time.Time `json:"floor"`

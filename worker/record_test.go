@@ -35,7 +35,7 @@ func TestFormat1(t *testing.T) {
 
 		// Today's writer still writes the same bytes.
 		written := &memStore{}
-		h := must(newHolder(written, l, nil))
+		h := must(newParty(written, l, nil)).newHolder()
 		h.id, h.self = "MFRGGZDFMZTWQ2LKNNWG23TPOA", want
 		wantError(t, h.bindLayout(t.Context()), nil)
 		_, _, err := h.write(t.Context(), record{Record: Record{Worker: i + 1}, Revision: 6}, state, at(5, 678e6), want.Ceiling)
@@ -82,7 +82,7 @@ func TestOwnRecordCorrupted(t *testing.T) {
 		f.store.set("worker-1", []byte("junk"))
 		time.Sleep(2 * DefaultTTL)
 		wantError(f.T, errOf(m.Next()), ErrLapsed, ErrCorruptRecord)
-		wantError(f.T, m.Close(), ErrCorruptRecord)
+		wantError(f.T, m.Close(), nil)
 		if string(f.store.get("worker-1")) != "junk" {
 			f.Error("the record was overwritten")
 		}

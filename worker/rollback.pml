@@ -1,214 +1,212 @@
 /*
- * A model of the lease protocol on a store that forgets: at any moment it may go
- * back to a copy of itself under a new history, or be wiped. model_test.go checks
- * it with spin: no worker ID's tick is ever issued twice.
+ * A model of rules 4 and 5 in protocol.go, on a store that forgets: at any moment it
+ * may go back to a copy of itself under a new history, or be wiped. model_test.go
+ * checks with spin that no tick of the one worker ID is ever issued twice.
  *
- * lease.pml needs no clock. This model does, as the promise does: holders share
- * one, and each reaches the store once a tick, so none lapses. Requests are not
- * lost or delayed. A process may start at any time.
+ * lease.pml needs no clock. This model does, as the promise does, and its processes
+ * share one. A process may start at any time, and may be cut off or paused for any
+ * length of time, so it may lapse. Requests are not delayed.
  *
- * Options are the default. Spin must find a duplicate with -DNO_MARKER, where
- * a claim is used at once, with -DNO_SEAL, where an overlapping successor passes for
- * a true one, and with -DNO_SIGN, where a restore keeps the history.
+ * Spin must find a duplicate when one part of the protocol is taken away:
  *
- * -DLOSSY adds WithLossyStore, which must make up for -DNO_SIGN.
+ *   -DNO_QUARANTINE  no probation waits for the quarantine
+ *   -DNO_LAPSE_WAIT  a lapsed holder whose record is intact goes on at once
+ *   -DNO_LAST_CHECK  a probation ends by the clock, with no check after it
  *
- * With -DNO_NEWCOMERS no process starts after a rollback, which must make up for
- * -DNO_MARKER. Spin must then find a duplicate if -DNO_REWRITE is added, where a
- * holder whose record is forgotten moves.
+ * With -DNO_SIGN a restore keeps the history, and spin must find a duplicate. Either
+ * of these must make up for that:
+ *
+ *   -DLOSSY      every process has WithLossyStore
+ *   -DREACHABLE  every holder checks its record in each tick
+ *
+ * The second of them depends on two more parts:
+ *
+ *   -DNO_SHORT  a new claim has no short probation
+ *   -DNO_YIELD  a holder that finds a newcomer's record uses up its own ticks
  */
 
 #define RUNNING   2 /* processes at once */
-#define PROCESSES 3 /* in all */
-#define TTL       3
-#define WAIT      2 /* every other holder renews in the tick between */
+#define TICKS     9
+#define TTL       2
+#define LONG      (TTL + 1)
 
-#ifdef LOSSY
-#define DELAY WAIT
+/* In all. -DPROCESSES=3 adds one that follows another, and takes minutes and gigabytes. */
+#ifndef PROCESSES
+#define PROCESSES 2
+#endif
+
+#if defined(LOSSY)
+#define LEAST LONG
+#elif defined(NO_SHORT)
+#define LEAST 0
 #else
-#define DELAY 0
+#define LEAST 2 /* every other holder checks in the tick between */
 #endif
 
-#ifdef NO_NEWCOMERS
-#define MAY_START (rollbacks == 0)
-#define WORKERS   2 /* one to move to */
-#define TICKS     3
-#else
-#define MAY_START true
-#define WORKERS   1
-#define TICKS     5
-#endif
-
-#ifndef ROLLBACKS
-#define ROLLBACKS 1
-#endif
-
-/* A missing record has revision 0, and a missing marker ID 0. */
+/* A missing record has revision 0, and a missing quarantine the history 0. */
 typedef Record { byte revision, holder, floor, ceiling; bool released }
-typedef Marker { byte id, history; bool settled }
+typedef Quarantine { byte history, until }
 
-Record store[WORKERS], backup[WORKERS];
-Marker marker, marker_backup;
-byte history, markers;
-byte now = 1, rollbacks, started;
-bool copied;
-byte issued[WORKERS]; /* the last tick that each worker ID was used in */
-bool due[RUNNING];    /* has yet to renew in this tick */
+Record found, backup;
+Quarantine quarantine, quarantine_backup;
+byte history = 1, now = 1, started;
+bool copied, forgot;
+byte issued;       /* the last tick that the worker ID was used in */
+bool due[RUNNING]; /* has yet to check in this tick */
 bool holds[RUNNING];
 
 #define set(r, rev, h, f, c, rel) r.revision = rev; r.holder = h; r.floor = f; r.ceiling = c; r.released = rel
 #define copy(to, from) set(to, from.revision, from.holder, from.floor, from.ceiling, from.released)
-#define set_marker(m, i, h, s) m.id = i; m.history = h; m.settled = s
-#define copy_marker(to, from) set_marker(to, from.id, from.history, from.settled)
+#define copy_quarantine(to, from) to.history = from.history; to.until = from.until
+#define min(a, b) ((a) < (b) -> (a) : (b))
+#define max(a, b) ((a) > (b) -> (a) : (b))
 
-#define found store[worker]
-/* supersedes in tenure.go is stricter, and what it refuses is sealed. With newcomers, try both. */
-#define OLDER (found.revision == 0 || found.holder == me || found.revision < claim_revision && found.floor <= floor)
-#define STRICTER (MAY_START && found.revision > 0 && found.holder != me)
+/* supersedes in tenure.go is stricter about another's record, so the model tries both ways. */
+#define OURS  (found.revision == 0 || found.holder == me)
+#define OLDER (OURS || found.revision < claim_revision && found.floor <= floor)
 
-inline leave() {
-	holds[_pid] = false; due[_pid] = false;
-	revision = 0; claim_revision = 0; ceiling = 0; ready_at = 0; waiting = false; under = 0
-}
+#ifdef NO_LAST_CHECK
+#define SERVED (now >= until)
+#else
+#define SERVED (intact_at >= until)
+#endif
 
 inline write(c, rel) {
 	revision++; ceiling = c;
-	set(found, revision, me, floor, ceiling, rel);
-	under = (seen_settled && now >= ready_at -> seen : 0)
+	set(found, revision, me, floor, ceiling, rel)
 }
 
-/* tendMarker in marker.go. */
-inline tend() {
-#ifndef NO_MARKER
+inline start_probation(least) {
+	on_probation = true; until = max(until, least); limit = now + LONG
+}
+
+inline end_probation() {
+	on_probation = false; until = 0; limit = 0; intact_at = 0
+}
+
+inline lose() {
+#ifndef NO_YIELD
+	gen_ceiling = 0;
+#endif
+	holds[_pid] = false; revision = 0; claim_revision = 0; floor = 0; ceiling = 0;
+	end_probation()
+}
+
+/* updateQuarantine in quarantine.go. The model takes no account of a rollback that a
+ * holder finds, since no promise depends on that sign. */
+inline update_quarantine() {
 	if
-	:: marker.id == 0 || marker.history != history || rollback && (marker.settled || marker.id == seen) ->
-		markers++; set_marker(marker, markers, history, false)
+	:: quarantine.history != history -> quarantine.history = history; quarantine.until = now + LONG
 	:: else
-	fi;
-	if
-	:: marker.id != seen || seen_settled && !marker.settled -> since = now
-	:: else -> marker.settled = marker.settled || now >= since + WAIT
-	fi;
-	seen = marker.id; seen_settled = marker.settled;
-	since = (seen_settled -> 0 : since);
-#else
-	seen = 1; seen_settled = true;
-#endif
-	rollback = false
-}
-
-/* update in tenure.go. won says whether the record is this holder's. */
-inline update(c, rel) {
-	if
-	:: found.holder == me && found.revision == revision -> write(c, rel); won = true
-	:: else ->
-		if
-		:: found.revision > revision && found.floor >= ceiling -> leave() /* taken */
-		:: else ->
-			rollback = true;
-			if
-			:: OLDER ->
-#ifdef NO_REWRITE
-				leave()
-#else
-				ready_at = (waiting -> now + DELAY : 0);
-				write(c, rel); won = true
-#endif
-			:: !OLDER || STRICTER ->
-#ifndef NO_SEAL
-				limit = 0;
-#endif
-				leave()
-			fi
-		fi
 	fi
 }
 
-active [RUNNING] proctype lease() {
-	byte me, worker, revision, claim_revision, floor, ceiling; /* the tenure */
-	byte last, limit;                                          /* the generator's word and ceiling */
-	byte ready_at, under; bool waiting;                        /* the slot */
-	byte seen, since; bool seen_settled, rollback;             /* the watch */
-	bool won;
-
-end:	do
-	/* Read the marker, which may end a wait. */
-	:: atomic { me > 0 || started < PROCESSES && MAY_START ->
-		tend();
+/* renew in loop.go. Each check here is a renewal. */
+inline renew() {
+	if
+	:: found.holder == me && found.revision == revision ->
 		if
-		:: waiting && seen_settled && under == seen -> waiting = false; limit = ceiling
+#if defined(LOSSY)
+		:: ceiling + 1 < now -> start_probation(now + LONG)
+		:: ceiling + 1 == now -> start_probation(0)
+#elif !defined(NO_LAPSE_WAIT)
+		:: ceiling < now -> start_probation(0)
+#endif
 		:: else
-		fi
-	   }
-
-	/* Claim any worker ID that looks free, as a new process or in place of a lost one. */
-	:: atomic { !holds[_pid] && seen > 0 && !rollback && (me > 0 || started < PROCESSES && MAY_START) ->
-		if
-		:: worker = 0
-		:: worker = WORKERS - 1
 		fi;
-		limit = 0;
+		write(now + TTL, false)
+	:: else ->
 		if
-		:: found.released || found.ceiling < now ->
+		:: OLDER && ceiling >= now ->
 			if
-			:: me == 0 -> started++; me = started
+			:: on_probation -> start_probation(now + LEAST)
 			:: else
 			fi;
-			revision = found.revision;
-			floor = (revision == 0 -> now - 1 : found.ceiling);
-			ready_at = now + DELAY; waiting = true;
-			write(now + TTL, false);
-			claim_revision = revision; holds[_pid] = true;
-			last = (last > floor -> last : floor)
+			write(now + TTL, false)
+		:: !OURS || ceiling < now -> lose()
+		fi
+	fi;
+	if
+	:: on_probation -> intact_at = now
+	:: holds[_pid] && !on_probation -> gen_ceiling = ceiling
+	:: else
+	fi
+}
+
+active [RUNNING] proctype slot() {
+	byte me, revision, claim_revision, floor, ceiling; /* the tenure */
+	byte last, gen_ceiling;                            /* the generator */
+	bool on_probation; byte until, limit, intact_at;   /* the probation */
+
+end:	do
+	/* Claim the worker ID if it looks free, as a new process or after losing it. */
+	:: atomic { !holds[_pid] && (me > 0 || started < PROCESSES) && (found.released || found.ceiling < now) ->
+		if
+		:: me == 0 -> started++; me = started
+		:: else
+		fi;
+		revision = found.revision;
+		floor = (revision == 0 -> now - 1 : found.ceiling);
+		write(now + TTL, false);
+		claim_revision = revision; holds[_pid] = true;
+		last = max(last, floor); gen_ceiling = 0;
+		start_probation(now + LEAST); intact_at = now
+	   }
+
+	/* Check. */
+	:: atomic { holds[_pid] && (due[_pid] || found.holder != me || found.revision != revision) -> due[_pid] = false; renew() }
+
+	/* Read the quarantine, which may end a probation. */
+	:: atomic { on_probation ->
+		update_quarantine();
+#ifndef NO_QUARANTINE
+		until = max(until, min(quarantine.until, limit));
+#endif
+		if
+		:: SERVED -> end_probation(); gen_ceiling = ceiling
 		:: else
 		fi
 	   }
 
-	/* Issue the current tick. A generator whose worker ID was taken goes on. */
-	:: atomic { last < now && now <= limit ->
-		assert(issued[worker] < now);
-		issued[worker] = now; last = now
-	   }
-
-	/* Renew. */
-	:: atomic { due[_pid] ->
-		due[_pid] = false;
-		update(now + TTL, false);
-		limit = (won && !waiting -> ceiling : limit);
-		won = false
+	/* Issue the current tick. */
+	:: atomic { last < now && now <= gen_ceiling ->
+		assert(issued < now);
+		issued = now; last = now
 	   }
 
 	/* Close. */
-	:: atomic { holds[_pid] ->
-		limit = 0;
-		update(last, true);
-		leave();
-		me = 0; worker = 0; floor = 0; last = 0; won = false;
-		seen = 0; since = 0; seen_settled = false; rollback = false
+	:: atomic { holds[_pid] && found.holder == me ->
+		write(last, true);
+		lose();
+		me = 0; last = 0; gen_ceiling = 0; due[_pid] = false
 	   }
 	od
 }
+
+#ifdef REACHABLE
+#define MAY_TICK (!due[0] && !due[1])
+#else
+#define MAY_TICK true
+#endif
 
 active proctype world() {
 	/* The namespace may be new, or in use. */
 	if
 	:: skip
-	:: atomic { markers++; set_marker(marker, markers, history, true) }
+	:: quarantine.history = history
 	fi;
 
 end:	do
-	:: atomic { now < TICKS && !due[0] && !due[1] -> now++; due[0] = holds[0]; due[1] = holds[1] }
-	:: atomic { !copied && rollbacks < ROLLBACKS ->
-		copied = true;
-		copy(backup[0], store[0]); copy(backup[WORKERS - 1], store[WORKERS - 1]); copy_marker(marker_backup, marker)
-	   }
+	:: atomic { now < TICKS && MAY_TICK -> now++; due[0] = holds[0]; due[1] = holds[1] }
+	:: atomic { !copied && !forgot -> copied = true; copy(backup, found); copy_quarantine(quarantine_backup, quarantine) }
 	/* With no copy made, this is a wipe, which no history shows. */
-	:: atomic { rollbacks < ROLLBACKS ->
-		rollbacks++;
-		copy(store[0], backup[0]); copy(store[WORKERS - 1], backup[WORKERS - 1]); copy_marker(marker, marker_backup);
+	:: atomic { !forgot ->
+		forgot = true;
+		copy(found, backup); copy_quarantine(quarantine, quarantine_backup);
 #ifndef NO_SIGN
-		history = history + copied
+		history = history + copied;
 #endif
+		copied = false; set(backup, 0, 0, 0, 0, false); quarantine_backup.history = 0; quarantine_backup.until = 0
 	   }
 	od
 }

@@ -41,7 +41,7 @@ func TestForgottenRecordsAreWrittenAgain(t *testing.T) {
 				backups["released predecessors"] = f.store.Backup()
 				var members []*member
 				for range 16 {
-					members = append(members, f.join())
+					members = append(members, f.join(trusted))
 				}
 				backups["the claims"] = f.store.Backup()
 				time.Sleep(time.Minute)
@@ -67,21 +67,21 @@ func TestOverlappingSuccessorSealsTheHolder(t *testing.T) {
 		inFleet(t, 4, func(f fleet) {
 			backups := []func(){f.store.Backup()}
 			for range 2 {
-				wantError(f.T, f.join(WithWorker(5)).Close(), nil)
+				wantError(f.T, f.join(trusted, WithWorker(5)).Close(), nil)
 				backups = append(backups, f.store.Backup())
 			}
 			restore := backups[kept]
 			var log bytes.Buffer
-			a := f.join(WithWorker(5), WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
-			time.Sleep(4 * time.Second)
+			a := f.join(trusted, WithWorker(5), WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
+			time.Sleep(4*time.Second + time.Millisecond)
 			restore()
-			b := f.join(WithWorker(5))
-			time.Sleep(2*time.Second + time.Millisecond) // past A's next look, and far from its ceiling
+			b := f.join(trusted, WithWorker(5))
+			time.Sleep(2*time.Second + time.Millisecond) // past A's next check, and far from its ceiling
 
 			wantError(f.T, errOf(a.Next()), ErrLapsed, ErrAllHeld)
 			wantError(f.T, a.Ready(), ErrLapsed)
-			a.wantEvents(EventAcquired, EventRollback, EventLost, EventFailing, EventLapsed)
-			want := `level=ERROR msg="worker lease rollback" namespace=default worker=5 from=` + from + " to=2000-01-01T00:00:04.050Z"
+			a.wantEvents(EventAcquired, EventRollback, EventLost, EventLapsed, EventFailing)
+			want := `level=ERROR msg="worker lease rollback" namespace=default worker=5 from=` + from + " to=2000-01-01T00:00:05.000Z"
 			if !strings.Contains(log.String(), want) || a.Status().Rollbacks != 1 {
 				f.Errorf("%+v, and the log is\n%s", a.Status(), &log)
 			}
@@ -90,22 +90,6 @@ func TestOverlappingSuccessorSealsTheHolder(t *testing.T) {
 			must(a.NextContext(f.Context()))
 		})
 	}
-}
-
-// A lapsed holder cannot know that it had no successor in the lost history.
-func TestLapsedHolderDoesNotWriteAgain(t *testing.T) {
-	inFleet(t, 10, func(f fleet) {
-		wipe := f.store.Backup()
-		a := f.join(WithPreferred(5), WithRange(5, 6))
-		a.cut.Store(true)
-		time.Sleep(DefaultTTL + time.Second)
-		b := f.join(WithWorker(5))
-		wipe()
-		a.cut.Store(false)
-		if duplicates, _ := issue(30*time.Second, a, b); duplicates > 0 || a.Ready() != nil && b.Ready() != nil {
-			f.Errorf("%d duplicates; %v, %v", duplicates, a.Ready(), b.Ready())
-		}
-	})
 }
 
 // Lapsed holders move, and unseat others, who move in their turn.
@@ -193,6 +177,22 @@ func TestCloseRestoresAForgottenRecord(t *testing.T) {
 	})
 }
 
+func TestRollbackThatCannotBeMendedIsReportedOnce(t *testing.T) {
+	inFleet(t, 4, func(f fleet) {
+		m := f.join(WithTTL(2 * time.Minute))
+		f.wipe()
+		f.store.refusesInserts.Store(true)
+		time.Sleep(time.Minute)
+		m.wantEvents(EventAcquired, EventRollback, EventFailing)
+		f.store.refusesInserts.Store(false)
+		time.Sleep(time.Second)
+		m.wantEvents(EventAcquired, EventRollback, EventFailing, EventRecovered)
+		f.wipe()
+		time.Sleep(2 * time.Second)
+		m.wantEvents(EventAcquired, EventRollback, EventFailing, EventRecovered, EventRollback)
+	})
+}
+
 // A driver may send a swap again, by when the released ID has a successor.
 func TestResentReleaseIsNoRollback(t *testing.T) {
 	inFleet(t, 4, func(f fleet) {
@@ -200,7 +200,7 @@ func TestResentReleaseIsNoRollback(t *testing.T) {
 		lease := must(Acquire(f.Context(), faulty{Store: f.store, swap: func(_ context.Context, apply func() ([]byte, error)) ([]byte, error) {
 			if closing {
 				must(apply())
-				f.join(WithWorker(1))
+				f.join(trusted, WithWorker(1))
 			}
 			return apply()
 		}}, f.layout, quiet, WithWorker(1), WithClock(newClock(f))))
@@ -223,11 +223,11 @@ func TestClaimsAreSpreadEvenly(t *testing.T) {
 					wantError(f.T, crashed.Close(), ErrStore)
 				}
 				wantError(f.T, f.join().Close(), nil)
-				time.Sleep(time.Minute)
+				time.Sleep(recent + time.Minute)
 				restore, drawn, pairs := f.store.Backup(), map[int]int{}, 0
 				for range draws {
 					restore()
-					m := f.join()
+					m := f.join(trusted)
 					pairs += drawn[m.worker()]
 					drawn[m.worker()]++
 					wantError(f.T, m.Close(), nil)
@@ -248,7 +248,7 @@ func TestLossyStoreWaitsOutAForgottenHolder(t *testing.T) {
 		wipe()
 		start := time.Now()
 		b := f.join(WithWorker(5), WithLossyStore(), WithTTL(time.Second))
-		if took := time.Since(start); took < 5*time.Second || took > 11*time.Second {
+		if took := time.Since(start); took < longWait || took > 12*time.Second {
 			f.Errorf("Acquire took %s", took)
 		}
 		b.next()
@@ -262,7 +262,7 @@ func TestLossyClaimThatIsForgottenWaitsAgain(t *testing.T) {
 		time.AfterFunc(3500*time.Millisecond, f.store.Backup())
 		start := time.Now()
 		f.join(WithLossyStore())
-		if took := time.Since(start); took < 8500*time.Millisecond {
+		if took := time.Since(start); took < 3500*time.Millisecond+longWait {
 			f.Errorf("Acquire took %s", took)
 		}
 	})

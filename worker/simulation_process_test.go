@@ -3,8 +3,6 @@ package worker
 import (
 	"bytes"
 	"context"
-	"encoding/json"
-	"fmt"
 	"hash/crc32"
 	"math/rand/v2"
 	"sync/atomic"
@@ -21,10 +19,12 @@ type process struct {
 	sandbox.Sandbox
 	id       int
 	seed     uint64
-	lastList map[string][]byte
+	lastList atomic.Pointer[map[string][]byte]
+	// canVanish says that the scenario lets it be cut off or paused at any moment.
+	canVanish bool
 
-	pausedUntil, lastReply atomic.Int64
-	acquired, dead, calm   atomic.Bool
+	pausedUntil, cutUntil, writes atomic.Int64
+	dead, calm                    atomic.Bool
 }
 
 func newProcess(w *world, id int, seed uint64) *process {
@@ -38,6 +38,11 @@ func (p *process) pause(d time.Duration) {
 	p.pausedUntil.Store(time.Now().Add(d).UnixNano())
 }
 
+func (p *process) cutOff(d time.Duration) {
+	p.locked(func() { p.tally.cuts++ })
+	p.cutUntil.Store(time.Now().Add(d).UnixNano())
+}
+
 // stall freezes the calling goroutine while the process is paused. It is called
 // after each clock reading and store reply, which it thereby makes stale.
 func (p *process) stall() {
@@ -47,10 +52,6 @@ func (p *process) stall() {
 }
 
 func (p *process) Wall() time.Time {
-	// No seed fixes Acquire's pause between tries, so stretch it to its longest.
-	if idle := time.Since(time.Unix(0, p.lastReply.Load())); idle > 0 && !p.acquired.Load() {
-		time.Sleep(p.ttl/20 - idle)
-	}
 	defer p.stall()
 	return p.Clock.Wall()
 }
@@ -60,16 +61,21 @@ func (p *process) random(key string) *rand.Rand {
 	return rand.New(rand.NewPCG(p.seed+uint64(crc32.ChecksumIEEE([]byte(key))), uint64(time.Now().UnixNano())))
 }
 
-func call[T []byte | map[string][]byte](p *process, r *rand.Rand, apply func() (T, error)) (T, error) {
+type swapped struct {
+	current []byte
+	server  Server
+}
+
+// call takes a request to the store and its reply back, unless either is lost.
+func call[T swapped | map[string][]byte](p *process, r *rand.Rand, apply func() (T, error)) (none T, err error) {
 	defer p.stall()
-	defer func() { p.lastReply.Store(time.Now().UnixNano()) }()
 	time.Sleep(1 + upTo(r, 30*time.Millisecond))
 	fate := r.Float64() / p.loss
 	switch {
 	case p.calm.Load():
 		fate = 2
-	case p.dead.Load() || fate < 0.4:
-		return nil, errDown
+	case p.dead.Load() || time.Now().UnixNano() < p.cutUntil.Load() || fate < 0.4:
+		return none, errDown
 	case fate < 0.7: // delayed, or else sent twice
 		delay := p.ttl/10 + upTo(r, 2*p.ttl)
 		p.locked(func() { p.tally.lateWrites++ })
@@ -82,7 +88,7 @@ func call[T []byte | map[string][]byte](p *process, r *rand.Rand, apply func() (
 			}
 		})
 		if fate < 0.6 {
-			return nil, errDown
+			return none, errDown
 		}
 		fate = 2
 	}
@@ -90,7 +96,7 @@ func call[T []byte | map[string][]byte](p *process, r *rand.Rand, apply func() (
 	time.Sleep(1 + upTo(r, 30*time.Millisecond))
 	if fate < 1 {
 		p.locked(func() { p.tally.lostReplies++ })
-		return nil, errDown
+		return none, errDown
 	}
 	return reply, err
 }
@@ -98,42 +104,27 @@ func call[T []byte | map[string][]byte](p *process, r *rand.Rand, apply func() (
 func (p *process) List(_ context.Context, namespace string) (map[string][]byte, error) {
 	r := p.random("")
 	values, err := call(p, r, func() (map[string][]byte, error) { return p.store.List(context.Background(), namespace) })
-	if err == nil && (p.lastList == nil || r.IntN(3) > 0) { // or else a lagging replica answers
-		p.lastList = values
+	if err != nil {
+		return nil, err
 	}
-	return p.lastList, err
+	if p.lastList.Load() == nil || r.IntN(3) > 0 { // or else a lagging replica answers
+		p.lastList.Store(&values)
+	}
+	return *p.lastList.Load(), nil
 }
 
-func (p *process) Swap(_ context.Context, namespace, key string, prev, next []byte) ([]byte, error) {
-	current, err := call(p, p.random(key), func() ([]byte, error) { return p.store.Swap(context.Background(), namespace, key, prev, next) })
-	if err != nil || bytes.Equal(current, next) || p.defect != noRewrite && p.defect != noSeal {
-		return current, err
-	}
-	// These defects pass the signs of a rollback off as a true successor.
-	var before, wanted, found record
-	for raw, r := range map[*[]byte]*record{&prev: &before, &next: &wanted, &current: &found} {
-		_ = json.Unmarshal(*raw, r) // a missing record stays empty
-	}
-	renewal := isWrite(key, prev, next) && before.Holder == wanted.Holder
-	if renewal && (p.defect == noRewrite || current != nil && found.Holder != wanted.Holder) {
-		before.Holder, before.Floor, before.Revision = "a successor", before.Ceiling, before.Revision+1
-		return json.Marshal(before)
-	}
-	return current, nil
+func (p *process) Swap(ctx context.Context, namespace, key string, prev, next []byte) ([]byte, error) {
+	current, _, err := p.DescribedSwap(ctx, namespace, key, prev, next)
+	return current, err
 }
 
-func (p *process) DescribedSwap(ctx context.Context, namespace, key string, prev, next []byte) ([]byte, Server, error) {
-	current, err := p.Swap(ctx, namespace, key, prev, next)
-	if history := p.history.Load(); history > 0 && p.defect != noHistory {
-		return current, Server{History: fmt.Sprint(history)}, err
-	}
-	return current, Server{}, err
-}
-
-// LookEvery takes the marker away by having nothing wait for it.
-func (p *process) LookEvery() time.Duration {
-	if p.defect == noMarker {
-		return 0
-	}
-	return defaultLookEvery
+func (p *process) DescribedSwap(_ context.Context, namespace, key string, prev, next []byte) ([]byte, Server, error) {
+	reply, err := call(p, p.random(key), func() (swapped, error) {
+		current, err := p.store.Swap(context.Background(), namespace, key, prev, next)
+		if isWrite(key, prev, next) && bytes.Equal(current, next) {
+			p.writes.Add(1)
+		}
+		return swapped{current, p.server()}, err
+	})
+	return reply.current, reply.server, err
 }

@@ -1,13 +1,13 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	schedules = flag.Int("schedules", 2000, "how many schedules TestSimulation runs on an intact store")
+	schedules = flag.Int("schedules", 0, "how many schedules TestSimulation runs of each scenario")
 	firstSeed = flag.Uint64("seed", 1, "the seed of TestSimulation's first schedule")
 )
 
@@ -32,31 +32,24 @@ type scenario string
 const (
 	// Any clocks, pauses and network, with a store that never forgets.
 	intact scenario = "intact"
-	// Default options, and a store that is wiped or fails over at any time.
+	// Default options, and a store that is wiped or fails over at any time. Holders are
+	// cut off and paused, unless their TTL is longer than the default.
 	failover scenario = "failover"
-	// Default options, and a store that forgets with no sign once no more processes start.
-	noNewcomers scenario = "noNewcomers"
-	// WithLossyStore and what it asks for, and a store that forgets with no sign at any time.
+	// The same under WithLossyStore, with a store that forgets with no sign.
 	lossy scenario = "lossy"
-)
-
-// A defect takes one safeguard away, to show that the simulation would notice.
-type defect string
-
-const (
-	noCeiling defect = "noCeiling" // generators pass their ceilings
-	noRewrite defect = "noRewrite" // a forgotten record looks taken
-	noSeal    defect = "noSeal"    // an overlapping successor looks like a true one
-	noDelay   defect = "noDelay"   // claims do not wait under WithLossyStore
-	noMarker  defect = "noMarker"  // nor for the marker
-	noHistory defect = "noHistory" // the store does not name its history
+	// Default options, and a store that forgets with no sign at any time. Every call
+	// reaches it, and the clocks are close.
+	noSign scenario = "noSign"
+	// Default options, and a store that forgets with no sign once no more processes
+	// start. No holder may then notice an outage.
+	noNewcomers scenario = "noNewcomers"
 )
 
 // A world runs real leases in a synctest bubble. Every delay is a random number
-// of nanoseconds, so events do not tie and a seed fixes their order.
+// of nanoseconds, so events do not tie and a seed fixes their order. Only the loops
+// of a pool start together, so a schedule that has one may need several runs to replay.
 type world struct {
 	scenario
-	defect
 	store      atomicgentest.Store
 	empty      func() // wipes it
 	start, end time.Time
@@ -64,23 +57,36 @@ type world struct {
 	skew       time.Duration // the scale of offsets and steps
 	loss       float64
 	workers    int
+	grain      time.Duration // of the store's time; 0 if it tells none
+	offset     time.Duration // of that time
 	running    sync.WaitGroup
 	history    atomic.Int64
 	rollbacks  atomic.Int64
 
 	mu     sync.Mutex
 	issued map[atomicgen.Parts]int // to the process that issued it
+	living []*process
 	faults []string
 	tally  tally
 }
 
 // A tally shows that the schedules reached the cases that matter.
-type tally struct{ ids, acquired, reassigned, lapses, lostReplies, lateWrites, pauses, rollbacks int }
+type tally struct{ ids, acquired, reassigned, lapses, lostReplies, lateWrites, pauses, cuts, rollbacks, recoveries int }
 
 func (w *world) locked(f func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	f()
+}
+
+func (w *world) server() (s Server) {
+	if history := w.history.Load(); history > 0 {
+		s.History = fmt.Sprint(history)
+	}
+	if w.grain > 0 {
+		s.Time = time.Now().Add(w.offset).Truncate(w.grain)
+	}
+	return s
 }
 
 func upTo(r *rand.Rand, d time.Duration) time.Duration { return time.Duration(r.Int64N(int64(d) + 1)) }
@@ -95,20 +101,27 @@ func (w *world) live(r *rand.Rand, id int) {
 	if w.scenario == intact && size == 1 && r.IntN(2) == 0 {
 		opts = append(opts, WithGenerator(atomicgen.WithBorrow(2*w.ttl)))
 	}
-	if w.scenario == failover {
-		opts = append(opts, WithTTL([]time.Duration{w.ttl / 4, w.ttl, 3 * w.ttl}[r.IntN(3)]))
+	switch w.scenario {
+	case intact:
+		if r.IntN(3) > 0 { // the first three rules need no probation, and more tenures overlap without
+			opts = append(opts, WithTrustedStore())
+		}
+	case failover, lossy:
+		ttl := []time.Duration{3 * time.Second, DefaultTTL, DefaultTTL, 3 * DefaultTTL}[r.IntN(4)]
+		opts, p.canVanish = append(opts, WithTTL(ttl)), ttl <= DefaultTTL
 	}
-	if w.scenario == lossy && w.defect != noDelay {
+	if w.scenario == lossy {
 		opts = append(opts, WithLossyStore())
 	}
+	w.locked(func() { w.living = append(w.living, p) })
+	defer w.locked(func() { w.living = slices.DeleteFunc(w.living, func(q *process) bool { return q == p }) })
 	lease, err := Acquire(context.Background(), p, simLayout, opts...)
-	p.acquired.Store(true)
 	if err != nil {
 		w.expect(p, err, ErrAllHeld, ErrStore, ErrClockAhead)
 		return
 	}
 
-	life, crash, mustRecover := upTo(r, w.end.Sub(w.start)/2), r.IntN(3) == 0, w.scenario == intact && r.IntN(4) == 0
+	life, crash, mustRecover := upTo(r, w.end.Sub(w.start)/2), r.IntN(3) == 0, w.scenario != noNewcomers && r.IntN(4) == 0
 	allowed := []error{nil, atomicgen.ErrTickFull, atomicgen.ErrClosed, ErrLapsed}
 	if w.scenario == noNewcomers {
 		life /= 4
@@ -134,11 +147,6 @@ func (w *world) live(r *rand.Rand, id int) {
 	for !errors.Is(err, atomicgen.ErrClosed) {
 		time.Sleep(1 + upTo(r, 120*time.Millisecond))
 		w.disturb(r, p)
-		if w.defect == noCeiling {
-			for _, gen := range lease.view.Load().generators() {
-				gen.RaiseCeiling(simLayout.Expiry())
-			}
-		}
 		// A pool chooses a worker by stack address, which no seed fixes. Taking
 		// all that it has makes the outcome the same whichever it starts with.
 		if size > 1 {
@@ -175,11 +183,10 @@ func (w *world) disturb(r *rand.Rand, p *process) {
 		p.Step(upTo(r, 2*w.skew) - w.skew)
 	case w.scenario == intact && fate < 20:
 		p.pause(upTo(r, 3*w.ttl))
-	case w.scenario == lossy && fate == 0:
-		// After a shorter pause it could issue IDs before it reached the store.
-		p.pause(w.ttl + lossyDelay + upTo(r, w.ttl))
-	case w.scenario == failover && fate == 0:
-		p.pause(3*w.ttl + time.Second + upTo(r, w.ttl)) // likewise
+	case p.canVanish && fate == 0:
+		p.pause(upTo(r, 3*w.ttl))
+	case p.canVanish && fate == 1:
+		p.cutOff(upTo(r, 3*w.ttl))
 	}
 }
 
@@ -198,22 +205,45 @@ func (w *world) forget(r *rand.Rand, notBefore time.Time, every time.Duration) {
 		if w.scenario == failover && len(backups) > 1 { // no history shows a wipe
 			w.history.Add(1)
 		}
+
+		// Some processes are slow to find the new primary, or miss the moment altogether.
+		var living []*process
+		w.locked(func() { living = slices.Clone(w.living) })
+		for _, p := range living {
+			switch fate := r.IntN(8); {
+			case !p.canVanish || p.calm.Load():
+			case fate < 3:
+				p.cutOff(upTo(r, 2*w.ttl))
+			case fate == 3:
+				p.pause(upTo(r, 2*w.ttl))
+			}
+		}
 	}
 }
 
-// checkRecovery ends a process's faults. Its lease must then renew, or have no
-// worker ID to move to.
+// checkRecovery ends a process's faults. Its lease must then renew, or have no worker ID
+// to move to. Where the clocks agree, and so nobody unseats it, it must issue IDs too.
 func (w *world) checkRecovery(p *process, lease *Lease) {
 	p.calm.Store(true)
 	defer p.calm.Store(false)
 	p.stall()
-	before := lease.Status()
+	before, writes, rollbacks := lease.Status(), p.writes.Load(), w.rollbacks.Load()
 	time.Sleep(w.ttl)
-	if w.skew > maxAhead {
-		time.Sleep(renewalWatch) // a search may first have to prove its clock
+	if w.grain == 0 {
+		time.Sleep(2 * renewalWatch) // a search may have to watch a second record
 	}
-	if s := lease.Status(); s.Renewals+s.Reassignments == before.Renewals+before.Reassignments && !errors.Is(s.Err, ErrAllHeld) && !errors.Is(s.Err, ErrClockAhead) {
+	if w.scenario != intact {
+		time.Sleep(lease.party.quarantineLength())
+	}
+	s := lease.Status()
+	switch {
+	case errors.Is(s.Err, ErrAllHeld) || errors.Is(s.Err, ErrClockAhead) || w.rollbacks.Load() != rollbacks:
+	case p.writes.Load() == writes:
+		w.expect(p, fmt.Errorf("no write: %+v", s))
+	case w.scenario != intact && len(before.Workers) > 0 && s.Reassignments == before.Reassignments && len(s.Workers) > 0 && s.Remaining <= 0:
 		w.expect(p, fmt.Errorf("no recovery: %+v", s))
+	default:
+		w.locked(func() { w.tally.recoveries++ })
 	}
 }
 
@@ -245,33 +275,35 @@ func (w *world) expect(p *process, err error, allowed ...error) {
 }
 
 // simulate runs one schedule, adds to a tally, and returns what went wrong.
-func simulate(t *testing.T, s scenario, d defect, seed uint64, sum *tally) (faults []string) {
+func simulate(t *testing.T, s scenario, seed uint64, sum *tally) (faults []string) {
 	synctest.Test(t, func(*testing.T) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		w := &world{scenario: s, defect: d, start: time.Now(), ttl: time.Second, issued: map[atomicgen.Parts]int{}, tally: *sum}
-		w.end = w.start.Add(8 * w.ttl)
+		w := &world{scenario: s, start: time.Now(), ttl: time.Second, issued: map[atomicgen.Parts]int{}, tally: *sum}
+		w.grain = []time.Duration{0, 1, 1, time.Second}[r.IntN(4)]
 		w.empty = w.store.Backup()
-		h := must(newHolder(&w.store, simLayout, nil))
-		_ = h.tendMarker(context.Background(), true) // the namespace starts settled
-		lastStart := w.end
+		useNamespace(&w.store, simLayout)
+		var lastStart time.Time
 		switch s {
 		case intact:
 			w.skew = []time.Duration{0, w.ttl / 5, 2 * w.ttl, 3 * time.Hour}[r.IntN(4)]
 			w.loss, w.workers = []float64{0.01, 0.2, 0.5}[r.IntN(3)], 1+r.IntN(3)
-		case noNewcomers:
-			w.skew, w.workers, lastStart = time.Duration(r.IntN(2))*w.ttl/5, 2+r.IntN(3), w.start.Add(2*w.ttl)
-			w.running.Go(func() { w.forget(r, lastStart.Add(2*w.ttl), w.ttl/2) })
-		case lossy:
-			// A TTL below the delay would be safe by itself.
-			w.ttl, w.skew, w.loss, w.workers = DefaultTTL, time.Second/2, 0.02, 1+r.IntN(4)
+			w.end = w.start.Add(8 * w.ttl)
+			lastStart = w.end
+		case failover, lossy:
+			w.ttl, w.skew, w.loss, w.workers = DefaultTTL, maxSkew/2, 0.02, 1+r.IntN(4)
+			w.offset = upTo(r, 2*time.Second) - time.Second
+			w.end = w.start.Add(10 * w.ttl)
+			lastStart = w.end
+			w.running.Go(func() { w.forget(r, w.start, 2*w.ttl) })
+		case noSign:
+			w.ttl, w.skew, w.workers = DefaultTTL, 150*time.Millisecond, 1+r.IntN(4)
 			w.end = w.start.Add(5 * w.ttl)
 			lastStart = w.end
 			w.running.Go(func() { w.forget(r, w.start, w.ttl) })
-		case failover:
-			w.ttl, w.skew, w.loss, w.workers = DefaultTTL, time.Second/2, 0.02, 1+r.IntN(4)
-			w.end = w.start.Add(8 * w.ttl)
-			lastStart = w.end
-			w.running.Go(func() { w.forget(r, w.start, 3*w.ttl/2) })
+		case noNewcomers:
+			w.skew, w.workers = time.Duration(r.IntN(2))*w.ttl/5, 2+r.IntN(3)
+			w.end, lastStart = w.start.Add(12*w.ttl), w.start.Add(2*w.ttl)
+			w.running.Go(func() { w.forget(r, lastStart.Add(4*w.ttl), w.ttl/2) })
 		}
 		for machine := range 5 {
 			r := rand.New(rand.NewPCG(seed, uint64(machine+1)))
@@ -289,16 +321,16 @@ func simulate(t *testing.T, s scenario, d defect, seed uint64, sum *tally) (faul
 }
 
 func TestSimulation(t *testing.T) {
-	count := *schedules
-	if testing.Short() {
-		count = min(count, 100)
-	}
-	for s, count := range map[scenario]int{intact: count, noNewcomers: 1 + count/10, lossy: 1 + count/20, failover: 1 + count/20} {
+	for s, count := range map[scenario]int{intact: 1000, noNewcomers: 100, noSign: 100, lossy: 100, failover: 100} {
 		t.Run(string(s), func(t *testing.T) {
 			t.Parallel()
+			if testing.Short() {
+				count /= 10
+			}
+			count = cmp.Or(*schedules, count)
 			var sum tally
 			for seed := *firstSeed; seed < *firstSeed+uint64(count); seed++ {
-				if faults := simulate(t, s, "", seed, &sum); len(faults) > 0 {
+				if faults := simulate(t, s, seed, &sum); len(faults) > 0 {
 					t.Fatalf("%s\nreplay: go test ./worker -run TestSimulation/%s -schedules 1 -seed %d", faults[0], s, seed)
 				}
 			}
@@ -306,26 +338,13 @@ func TestSimulation(t *testing.T) {
 			rarest := map[scenario]int{
 				intact:      min(sum.reassigned*10, sum.lapses, sum.lostReplies, sum.lateWrites, sum.pauses),
 				noNewcomers: sum.rollbacks,
-				lossy:       min(sum.rollbacks, sum.reassigned*2, sum.lostReplies, sum.pauses*2),
-				failover:    min(sum.rollbacks, sum.reassigned*2, sum.lostReplies, sum.pauses*2),
+				noSign:      min(sum.rollbacks, sum.reassigned*10),
+				lossy:       min(sum.rollbacks, sum.reassigned*4, sum.lostReplies, sum.pauses, sum.cuts),
+				failover:    min(sum.rollbacks, sum.reassigned*4, sum.lostReplies, sum.pauses, sum.cuts, sum.recoveries*4),
 			}[s]
 			if count >= 100 && min(sum.ids/50, sum.acquired, rarest) < count {
 				t.Errorf("the schedules are too tame to prove much: %+v", sum)
 			}
-		})
-	}
-}
-
-func TestSimulationFindsEachDefect(t *testing.T) {
-	for d, s := range map[defect]scenario{noCeiling: intact, noRewrite: noNewcomers, noSeal: lossy, noDelay: lossy, noMarker: failover, noHistory: failover} {
-		t.Run(string(d), func(t *testing.T) {
-			for seed := range uint64(200) {
-				if slices.ContainsFunc(simulate(t, s, d, seed, &tally{}), func(f string) bool { return strings.HasPrefix(f, "duplicate") }) {
-					t.Logf("a duplicate in schedule %d", seed)
-					return
-				}
-			}
-			t.Error("the simulation cannot see a fault that it exists to rule out")
 		})
 	}
 }

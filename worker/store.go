@@ -38,6 +38,7 @@ type Store interface {
 type Describer interface {
 	// DescribedSwap is Swap, and in the same round trip describes the server that
 	// made the swap. It must ask for the history with the swap or after it, never before.
+	// A holder calls it in place of Swap for everything but the check of its own record.
 	DescribedSwap(ctx context.Context, namespace, key string, prev, next []byte) (current []byte, server Server, err error)
 }
 
@@ -55,6 +56,7 @@ type Server struct {
 // look at it often, and a claim need not wait long for them.
 type Local interface {
 	// LookEvery returns how often each holder should read its record, in place of
-	// every second. A store for tests returns 0, and then nothing waits.
+	// every second. Below a second, the holders must share one clock, and a new claim
+	// waits only after a sign of loss. A store for tests returns 0, and then nothing waits.
 	LookEvery() time.Duration
 }
