@@ -31,7 +31,7 @@ func TestPlantedFaults(t *testing.T) {
 		"rule 4, the check": {
 			"loop.go", "if !s.tenure.record.is(stored) {", "if stored == nil && false {", "TestSimulation/noSign", duplicate},
 		"rule 4, yielding": {
-			"loop.go", "s.seal() // before anything that could take time", "", "TestSimulation/noSign", duplicate},
+			"loop.go", "s.seal() // before anything that could take time", "", "TestSimulation/failover", duplicate},
 		"rule 4, writing again": {
 			"tenure.go", "!t.supersedes(found) || ", "true || ", "TestSimulation/noNewcomers", "lapsed"},
 		"rule 5, the last check": {

@@ -36,21 +36,22 @@ func TestFastClockInACrashLoop(t *testing.T) {
 }
 
 func testFastClock(t *testing.T, store worker.Store, tellsTime bool) {
-	// Without the store's time each refusal takes a renewal to see, so there are fewer.
-	starts, mostLost := 10, 3
+	// Where the store tells no time, the host takes every free worker ID, and then
+	// watches the held ones before it gives up. So there it starts fewer times.
+	starts, mostLost := 10, 8
 	if tellsTime {
 		starts, mostLost = 200, 0
 	}
-	limits := worker.WithRange(0, 31)
+	limits := worker.WithRange(0, 15)
 	f := newFleet(t, worker.DefaultNamespace, limits)
-	f.start(store, 8)()
+	f.start(store, 8, trusted)()
 	for range starts {
 		crashing := linkTo(store)
-		lease, err := worker.Acquire(t.Context(), crashing, layout, quiet, limits, worker.WithClock(fastClock{time.Now()}))
+		lease, err := worker.Acquire(t.Context(), crashing, layout, quiet, trusted, limits, worker.WithClock(fastClock{time.Now()}))
 		if err == nil {
 			crashing.cut.Store(true)
 			_ = lease.Close()
-		} else if !errors.Is(err, worker.ErrClockAhead) {
+		} else if !errors.Is(err, worker.ErrClockAhead) && !errors.Is(err, worker.ErrAllHeld) {
 			t.Fatal(err)
 		}
 	}

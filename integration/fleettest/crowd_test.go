@@ -14,7 +14,8 @@ import (
 	"github.com/atomicgen/atomicgen/worker"
 )
 
-// BenchmarkCrowd shows how the calls to a store grow with the holders and records.
+// BenchmarkCrowd shows how the calls to a store grow with the holders and records. Its
+// leases trust the store, so that the times have no probation in them.
 func BenchmarkCrowd(b *testing.B) {
 	for name, start := range map[string]func(*testing.B) string{
 		"etcd":     func(b *testing.B) string { return testenv.StartEtcd(b, 1).URL() },
@@ -29,7 +30,7 @@ func BenchmarkCrowd(b *testing.B) {
 			for _, size := range []int{100, 1000} {
 				b.Run(fmt.Sprint("pool=", size), func(b *testing.B) {
 					measure(b, store, func(store worker.Store) []*worker.Lease {
-						return []*worker.Lease{mustAcquire(b, store, atomicgen.Snowflake, settled(b, store), worker.WithPool(size))}
+						return []*worker.Lease{mustAcquire(b, store, atomicgen.Snowflake, rand.Text(), worker.WithPool(size))}
 					})
 				})
 			}
@@ -47,7 +48,7 @@ func BenchmarkCrowd(b *testing.B) {
 }
 
 func acquire(b *testing.B, store worker.Store, l atomicgen.Layout, namespace string, opts ...worker.Option) (*worker.Lease, error) {
-	return worker.Acquire(b.Context(), store, l, append([]worker.Option{quiet, worker.WithNamespace(namespace), worker.WithTTL(2 * time.Minute)}, opts...)...)
+	return worker.Acquire(b.Context(), store, l, append([]worker.Option{quiet, trusted, worker.WithNamespace(namespace), worker.WithTTL(2 * time.Minute)}, opts...)...)
 }
 
 func mustAcquire(b *testing.B, store worker.Store, l atomicgen.Layout, namespace string, opts ...worker.Option) *worker.Lease {
@@ -56,18 +57,9 @@ func mustAcquire(b *testing.B, store worker.Store, l atomicgen.Layout, namespace
 	return lease
 }
 
-// settled returns a new namespace that is past its first wait, which is not timed.
-func settled(b *testing.B, store worker.Store) string {
-	b.StopTimer()
-	defer b.StartTimer()
-	namespace := rand.Text()
-	testenv.Check(b, mustAcquire(b, *store.(*link).primary.Load(), atomicgen.Snowflake, namespace, worker.WithWorker(0)).Close())
-	return namespace
-}
-
 func benchmarkTogether(b *testing.B, store worker.Store, processes, ids int) {
 	measure(b, store, func(store worker.Store) []*worker.Lease {
-		namespace, leases := settled(b, store), make([]*worker.Lease, processes)
+		namespace, leases := rand.Text(), make([]*worker.Lease, processes)
 		var refused atomic.Int64
 		var starting sync.WaitGroup
 		for i := range leases {

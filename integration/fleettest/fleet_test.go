@@ -24,6 +24,7 @@ const spec = "time=36,worker=10,seq=4,tick=100ms,epoch=2023-01-01T00:00:00Z"
 var (
 	layout, _ = atomicgen.ParseLayout(spec)
 	quiet     = worker.WithLogger(slog.New(slog.DiscardHandler))
+	trusted   = worker.WithTrustedStore()
 	errCut    = errors.New("the link is cut")
 )
 
@@ -113,15 +114,16 @@ type fleet struct {
 	failures   int
 	longest    time.Duration // of the calls of Acquire
 	events     []worker.Event
+	lastEvent  map[worker.EventKind]time.Time
 }
 
 func newFleet(t *testing.T, namespace string, opts ...worker.Option) *fleet {
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
-	f := &fleet{t: t, ctx: ctx, issued: map[atomicgen.ID]bool{}}
+	f := &fleet{t: t, ctx: ctx, issued: map[atomicgen.ID]bool{}, lastEvent: map[worker.EventKind]time.Time{}}
 	f.opts = append([]worker.Option{quiet, worker.WithNamespace(namespace), worker.WithOnChange(func(e worker.Event) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		f.events = append(f.events, e)
+		f.events, f.lastEvent[e.Kind] = append(f.events, e), time.Now()
 	})}, opts...)
 	f.stop = func() {
 		cancel()
@@ -140,10 +142,10 @@ func (f *fleet) start(store worker.Store, n int, more ...worker.Option) (wait fu
 }
 
 // startIfFree is start for leases that may find every worker ID held.
-func (f *fleet) startIfFree(store worker.Store, n int) {
+func (f *fleet) startIfFree(store worker.Store, n int, more ...worker.Option) {
 	f.longest = 0
 	for range n {
-		f.startOne(store, worker.ErrAllHeld, nil)
+		f.startOne(store, worker.ErrAllHeld, more)
 	}
 }
 

@@ -22,7 +22,7 @@ func TestLongTTLRidesOutAnOutage(t *testing.T) {
 	t.Parallel()
 	server := testenv.StartPostgres(t)
 	f := newFleet(t, worker.DefaultNamespace, worker.WithTTL(2*time.Minute))
-	f.start(open(t, server.URL()), 1)()
+	f.start(open(t, server.URL()), 1, trusted)()
 	server.Kill()
 	time.Sleep(*outage)
 	f.await(1, worker.EventFailing)

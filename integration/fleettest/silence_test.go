@@ -29,7 +29,7 @@ func TestLeaseOutlivesItsConnections(t *testing.T) {
 				url, addr := start(t)
 				proxy := testenv.StartProxy(t, addr)
 				f := newFleet(t, worker.DefaultNamespace)
-				f.start(open(t, strings.Replace(url, addr, proxy.Addr, 1)), 1, worker.WithPool(8))() // which fills the store's pool
+				f.start(open(t, strings.Replace(url, addr, proxy.Addr, 1)), 1, trusted, worker.WithPool(8))() // which fills the store's pool
 				proxy.Strand()
 				f.awaitRenewals()
 				f.await(1, worker.EventRecovered)

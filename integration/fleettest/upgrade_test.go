@@ -68,7 +68,7 @@ func TestSharesANamespaceWithEarlierReleases(t *testing.T) {
 		t.Skip("runs the compiler")
 	}
 	t.Parallel()
-	for _, commit := range []string{"f50c1db", "1e44862"} {
+	for _, commit := range []string{"f50c1db", "1e44862", "8ad17cb"} {
 		program := buildRelease(t, commit)
 		t.Run(commit+" first", func(t *testing.T) { testSharing(t, program, true) })
 		t.Run(commit+" second", func(t *testing.T) { testSharing(t, program, false) })
