@@ -121,6 +121,10 @@ type slowState struct {
 // A process can have one open generator for each layout and worker: a second
 // New fails with [ErrWorkerInUse]. After [Generator.Close] it succeeds, and the
 // new generator's IDs are above the old one's.
+//
+// The process that last had this worker ID may have used the tick in which this
+// process started. So New waits until that tick is over, or until the process is a
+// second old. It does not wait if it is given [WithFloor] or [WithClock].
 func New(l Layout, worker int, opts ...Option) (*Generator, error) {
 	if err := l.checkWorker(worker); err != nil {
 		return nil, err
@@ -142,7 +146,26 @@ func New(l Layout, worker int, opts ...Option) (*Generator, error) {
 	if err := register(g, worker); err != nil {
 		return nil, err
 	}
+	if c.clock == &system && !c.hasFloor {
+		g.awaitTickAfterStart()
+	}
 	return g, nil
+}
+
+// maxStartWait bounds the wait for a long tick, or for a clock that has stepped back.
+// It counts from the start of the process, so that a pool's generators share it.
+const maxStartWait = time.Second
+
+// awaitTickAfterStart returns once the tick in which the process started is over.
+func (g *Generator) awaitTickAfterStart() {
+	nextTick := g.layout.startOf(g.layout.tickAt(clock.Micros(clock.Start)) + 1)
+	for {
+		wait := min(clock.Duration(nextTick-g.clock.Read().Wall), maxStartWait-clock.SinceStart())
+		if wait <= 0 {
+			return
+		}
+		g.nap(context.Background(), wait)
+	}
 }
 
 func newGenerator(worker int, c *config) *Generator {

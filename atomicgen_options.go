@@ -15,6 +15,7 @@ type config struct {
 	sandboxed      bool // the clock is a test's, and brings its own random
 	crypto         bool
 	givesStart     bool  // callers pass claim a tick's first sequence number, as a Source does
+	hasFloor       bool  // WithFloor was given, even with a time before the epoch
 	floor, ceiling int64 // ticks
 	err            error
 }
@@ -119,9 +120,10 @@ func WithCryptoRand() Option { return func(c *config) { c.crypto = true } }
 // WithFloor restricts a generator to ticks after the one that holds t, such as
 // the time of the last ID that its worker issued before a restart. A floor
 // ahead of the clock is handled like a backward step. Of several floors, the
-// highest applies.
+// highest applies. With a floor, [New] does not wait for a new tick.
 func WithFloor(t time.Time) Option {
 	return func(c *config) {
+		c.hasFloor = true
 		c.floor = max(c.floor, c.layout.tickAt(clock.Micros(t)))
 		if c.floor >= c.layout.maxTick() {
 			c.err = errorf(ErrExpired, "floor %s leaves no tick before expiry, %s", stamp(t), stamp(c.layout.Expiry()))

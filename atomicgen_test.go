@@ -5,11 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"os/exec"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/atomicgen/atomicgen/internal/clock"
 )
 
 type source interface {
@@ -296,6 +300,58 @@ func TestOneGeneratorForEachWorker(t *testing.T) {
 		}
 		_, _ = g.Close(), g.Close()
 		clock.Step(-time.Duration(round%2) * time.Hour)
+	}
+}
+
+// shortRuns are programs that make one ID and exit. Each long tick has just begun.
+var shortRuns = map[string]func() (*Generator, error){
+	"short tick": func() (*Generator, error) {
+		return New(mustLayout("time=39,worker=8,seq=8,tick=200ms,epoch=2023-01-01"), 1)
+	},
+	"long tick": func() (*Generator, error) { return New(hourlyFromNow(), 1) },
+	"floor":     func() (*Generator, error) { return New(hourlyFromNow(), 1, WithFloor(time.Time{})) },
+	"own clock": func() (*Generator, error) { return New(hourlyFromNow(), 1, WithClock(clock.Standard{})) },
+}
+
+func hourlyFromNow() Layout {
+	return mustLayout(fmt.Sprintf("time=20,worker=8,seq=8,tick=1h,epoch=%d", time.Now().UnixMilli()-60_000))
+}
+
+func TestNewWaitsOutTheTickOfItsProcessStart(t *testing.T) {
+	const variable = "ATOMICGEN_SHORT_RUN"
+	if newGenerator := shortRuns[os.Getenv(variable)]; newGenerator != nil {
+		fmt.Printf("%d %d\n", must(must(newGenerator()).Next()), clock.SinceStart())
+		return
+	}
+	run := func(name string) (id int64, age time.Duration) {
+		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$", "-test.timeout=30s")
+		cmd.Env = append(os.Environ(), variable+"="+name)
+		out, err := cmd.CombinedOutput()
+		if errors.As(err, new(*os.PathError)) {
+			t.Skip("an emulated binary cannot start itself:", err)
+		}
+		if _, scanErr := fmt.Sscan(string(out), &id, &age); err != nil || scanErr != nil {
+			t.Fatalf("%s: %v\n%s", name, err, out)
+		}
+		return id, age
+	}
+
+	var last int64
+	for range 5 {
+		id, _ := run("short tick")
+		if id <= last {
+			t.Errorf("a run made %d after %d", id, last)
+		}
+		last = id
+	}
+	if _, age := run("long tick"); age < maxStartWait {
+		t.Errorf("New gave up on a long tick after %s", age)
+	}
+	for _, name := range []string{"floor", "own clock"} {
+		eventually(t, "a run with its "+name+" does not wait", func() bool {
+			_, age := run(name)
+			return age < maxStartWait
+		})
 	}
 }
 

@@ -14,6 +14,11 @@ type Source interface {
 // Start is when the process started.
 var Start = time.Now()
 
+var monotonicStart = Real{}.Monotonic()
+
+// SinceStart returns the true time since Start, even inside a testing/synctest bubble.
+func SinceStart() time.Duration { return Real{}.Monotonic() - monotonicStart }
+
 // Standard reads package time, so inside a testing/synctest bubble it has the
 // bubble's time.
 type Standard struct{}
