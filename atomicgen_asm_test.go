@@ -131,7 +131,7 @@ func TestClaimMatchesGeneric(t *testing.T) {
 				g.windowEnd.Store(until)
 				g.issued.Store(7)
 				used.Store(false)
-				id := contended
+				id := ID(contended)
 				for id == contended { // LL/SC may fail spuriously
 					id, count = claim(g, start)
 				}

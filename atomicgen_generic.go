@@ -9,10 +9,11 @@ import (
 // This is the fast path in portable Go. It is the reference for atomicgen_amd64.s
 // and atomicgen_arm64.s, and is always compiled so that tests can compare them.
 
-// What a claim returns in place of an ID.
+// A claim returns one of these in place of an ID. They are untyped, because swag and
+// other generators of API schemas publish a type's constants as its only values.
 const (
-	missed    ID = -1 // the call is one for the slow path
-	contended ID = -2 // another caller won the CAS
+	missed    = -1 // the call is one for the slow path
+	contended = -2 // another caller won the CAS
 )
 
 // claimGeneric takes the next ID of the word's tick, or else the first of the

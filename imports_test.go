@@ -1,6 +1,8 @@
 package atomicgen
 
 import (
+	"fmt"
+	"go/ast"
 	"go/parser"
 	"go/token"
 	"path/filepath"
@@ -27,5 +29,24 @@ func TestImports(t *testing.T) {
 				t.Errorf("%s imports %s", name, path)
 			}
 		}
+	}
+}
+
+// swag reads our source, and publishes a type's constants as its only values.
+func TestNoConstantIsAnID(t *testing.T) {
+	for _, name := range must(filepath.Glob("*.go")) {
+		if strings.HasSuffix(name, "_test.go") {
+			continue
+		}
+		ast.Inspect(must(parser.ParseFile(token.NewFileSet(), name, nil, 0)), func(node ast.Node) bool {
+			if decl, ok := node.(*ast.GenDecl); ok && decl.Tok == token.CONST {
+				for _, spec := range decl.Specs {
+					if spec := spec.(*ast.ValueSpec); fmt.Sprint(spec.Type) == "ID" {
+						t.Errorf("%s declares the constant %s as an ID", name, spec.Names[0])
+					}
+				}
+			}
+			return true
+		})
 	}
 }
