@@ -3,8 +3,11 @@ package atomicgen
 import (
 	"encoding/binary"
 	"math"
+	"net/url"
 	"reflect"
 	"strings"
+
+	"github.com/atomicgen/atomicgen/internal/param"
 )
 
 // Methods that other libraries look for by name, since they pass over the
@@ -40,6 +43,19 @@ func (u *ULID) UnmarshalParam(s string) error { return u.setText(s) }
 
 // UnmarshalParam reads a path, query or form value, for gin and echo.
 func (u *UUID) UnmarshalParam(s string) error { return u.setText(s) }
+
+// Bind reads a parameter for oapi-codegen, which would otherwise accept a negative one.
+func (id *ID) Bind(s string) error { return id.setText(s) }
+
+// EncodeValues writes the text for go-querystring, which would otherwise write each
+// byte. It passes a nil pointer as the zero value, so that is written as empty.
+func (k Kairos) EncodeValues(key string, query *url.Values) error { return param.Add(query, key, k) }
+
+// EncodeValues is like [Kairos.EncodeValues].
+func (u ULID) EncodeValues(key string, query *url.Values) error { return param.Add(query, key, u) }
+
+// EncodeValues is like [Kairos.EncodeValues].
+func (u UUID) EncodeValues(key string, query *url.Values) error { return param.Add(query, key, u) }
 
 // Receiver lets huma read a path, query or header value as text. Otherwise it
 // would read an integer, and then refuse that for not being a string.
