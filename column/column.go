@@ -22,11 +22,13 @@ import (
 	"database/sql/driver"
 	"encoding"
 	"fmt"
+	"net/url"
 	"reflect"
 
 	"github.com/atomicgen/atomicgen"
 	"github.com/atomicgen/atomicgen/internal/bsontext"
 	"github.com/atomicgen/atomicgen/internal/errs"
+	"github.com/atomicgen/atomicgen/internal/param"
 )
 
 // An ID is a Kairos, a ULID, a UUID, or a typed.ID over one of them. A 64-bit
@@ -84,7 +86,10 @@ type Field[T ID, F form] struct{ Core[T, F] }
 // defined on a Field keeps the methods. It and its field are exported because
 // libraries that work by reflection pass over anything else. Some of them store
 // the two names, which therefore must never change.
-type Core[T ID, F form] struct{ HeldID T }
+type Core[T ID, F form] struct {
+	// The tag is for ent, which scans a table's key into the field of that name.
+	HeldID T `sql:"id"`
+}
 
 // ID returns the ID that f holds.
 func (f Core[T, F]) ID() T { return f.HeldID }
@@ -158,6 +163,12 @@ func (f Core[T, F]) IsZero() bool { return f == Core[T, F]{} }
 // String returns the ID's text.
 func (f Core[T, F]) String() string { return f.HeldID.String() }
 
+// Format implements [fmt.Formatter]. Every verb gets the text that fmt prints for the
+// ID, which a typed ID has even where its String method panics.
+func (f Core[T, F]) Format(state fmt.State, verb rune) {
+	_, _ = fmt.Fprintf(state, fmt.FormatString(state, verb), fmt.Sprint(f.HeldID))
+}
+
 // JSONSchemaAlias tells invopop/jsonschema that the ID is a string.
 func (Core[T, F]) JSONSchemaAlias() any { return "" }
 
@@ -180,17 +191,27 @@ func (f *Core[T, F]) UnmarshalBinary(data []byte) error { return f.pointer().Unm
 // UnmarshalParam reads a path, query or form value, for gin and echo.
 func (f *Core[T, F]) UnmarshalParam(s string) error { return f.UnmarshalText([]byte(s)) }
 
+// Bind reads a parameter for oapi-codegen, which would otherwise look for the
+// struct's fields.
+func (f *Core[T, F]) Bind(s string) error { return f.UnmarshalText([]byte(s)) }
+
+// EncodeValues writes the text for go-querystring. That passes a nil pointer as the
+// zero value, which is therefore written as empty.
+func (f Core[T, F]) EncodeValues(key string, query *url.Values) error {
+	return param.Add(query, key, f)
+}
+
 // ScanRedis reads a field of a hash, for go-redis: the binary form or text.
 func (f *Core[T, F]) ScanRedis(s string) error { return f.pointer().ScanRedis(s) }
 
-// A typedID has a string of its own for BSON, which unlike its text is never keyed.
+// A typedID has its own methods for BSON, which refuse a keyed ID.
 type typedID interface {
 	MarshalBSONValue() (bsonType byte, data []byte, err error)
 	ProxyBSON() (any, error)
 	UnmarshalBSON([]byte) error
 }
 
-// MarshalBSONValue writes the ID's plain text, for version 2 of MongoDB's driver.
+// MarshalBSONValue writes the ID's text, for version 2 of MongoDB's driver.
 func (f Core[T, F]) MarshalBSONValue() (bsonType byte, data []byte, err error) {
 	if id, ok := f.pointer().(typedID); ok {
 		return id.MarshalBSONValue()

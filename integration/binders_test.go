@@ -1,17 +1,21 @@
 package integration
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/gin-gonic/gin/binding"
 	"github.com/go-viper/mapstructure/v2"
+	querystring "github.com/google/go-querystring/query"
 	"github.com/gorilla/schema"
 	"github.com/labstack/echo/v4"
+	"github.com/oapi-codegen/runtime"
 	"github.com/atomicgen/atomicgen"
 	"github.com/atomicgen/atomicgen/integration/internal/suite"
 )
@@ -27,6 +31,12 @@ var binders = map[string]func(query url.Values, dst any) error{
 	"echo": func(query url.Values, dst any) error {
 		return echo.New().NewContext(get(query), nil).Bind(dst)
 	},
+	"oapi-codegen": func(query url.Values, dst any) error {
+		bind := func(name string, required bool) error {
+			return runtime.BindQueryParameter("form", true, required, strings.ToLower(name), query, field(dst, name).Addr().Interface())
+		}
+		return errors.Join(bind("One", true), bind("Pointer", false), bind("Absent", false), bind("Many", true))
+	},
 	"mapstructure": func(query url.Values, dst any) error {
 		decoder, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{Result: dst, DecodeHook: mapstructure.TextUnmarshallerHookFunc()})
 		if err != nil {
@@ -39,7 +49,7 @@ var binders = map[string]func(query url.Values, dst any) error{
 func TestQueries(t *testing.T) {
 	for name, bind := range binders {
 		t.Run(name, func(t *testing.T) {
-			eachSample(t, func(t *testing.T, s sample) {
+			eachSampleWithKeyed(t, func(t *testing.T, s sample) {
 				query := url.Values{"one": {s.text(1)}, "pointer": {s.text(2)}, "many": {s.text(0), s.text(1), s.text(2)}}
 				got := s.empty()
 				suite.Check(t, bind(query, got))
@@ -70,7 +80,7 @@ func TestPaths(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			eachSample(t, func(t *testing.T, s sample) {
+			eachSampleWithKeyed(t, func(t *testing.T, s sample) {
 				got := s.empty()
 				suite.Check(t, bind(s.text(1), got))
 				suite.Equal(t, s.text(1), field(got, "One").Interface(), s.ids[1])
@@ -90,7 +100,7 @@ func TestAnEmptyParameterIsTheZeroID(t *testing.T) {
 }
 
 func TestGorillaDecoder(t *testing.T) {
-	eachSample(t, func(t *testing.T, s sample) {
+	eachSampleWithKeyed(t, func(t *testing.T, s sample) {
 		got := s.empty()
 		suite.Check(t, schema.NewDecoder().Decode(got, url.Values{"one": {s.text(1)}, "pointer": {s.text(2)}}))
 		// It reads slices of only some types, and must refuse the rest.
@@ -107,7 +117,7 @@ func TestGorillaDecoder(t *testing.T) {
 // Its encoder calls none of a type's methods. It refuses an array, and writes the
 // fields of a struct under their own names, which its decoder then refuses.
 func TestGorillaEncoder(t *testing.T) {
-	eachSample(t, func(t *testing.T, s sample) {
+	eachSampleWithKeyed(t, func(t *testing.T, s sample) {
 		sent, got := s.holder(""), s.holder("")
 		field(sent, "One").Set(reflect.ValueOf(s.ids[1]))
 		query, encoder := url.Values{}, schema.NewEncoder()
@@ -122,9 +132,17 @@ func TestGorillaEncoder(t *testing.T) {
 	})
 }
 
+func TestQuerystring(t *testing.T) {
+	eachSampleWithKeyed(t, func(t *testing.T, s sample) {
+		got, err := querystring.Values(s.record)
+		suite.Check(t, err)
+		suite.Equal(t, "Values", got, url.Values{"One": {s.text(1)}, "Pointer": {s.text(2)}, "Absent": {""}, "Many": {s.text(0), s.text(1), s.text(2)}})
+	})
+}
+
 // gin checks with go-playground/validator.
 func TestRequired(t *testing.T) {
-	eachSample(t, func(t *testing.T, s sample) {
+	eachSampleWithKeyed(t, func(t *testing.T, s sample) {
 		const tag = `form:"one" binding:"required"`
 		suite.Check(t, binders["gin"](url.Values{"one": {s.text(1)}}, s.holder(tag)))
 		if err := binders["gin"](nil, s.holder(tag)); err == nil {

@@ -20,6 +20,7 @@ import (
 	"github.com/atomicgen/atomicgen/column"
 	"github.com/atomicgen/atomicgen/integration/internal/suite"
 	"github.com/atomicgen/atomicgen/typed"
+	"github.com/ugorji/go/codec"
 	"github.com/vmihailenco/msgpack/v5"
 	bson1 "go.mongodb.org/mongo-driver/bson"
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -90,16 +91,30 @@ var samples = map[string]sample{
 	"column.Binary of typed":  sampleOf(suite.AsBinary(suite.Typed(suite.UUIDs))),
 
 	"keyed ID":             sampleOf(keyed(suite.IDs)),
+	"keyed UUID":           sampleOf(keyed(suite.UUIDs)),
 	"column.UUID of keyed": sampleOf(suite.AsUUIDs(keyed(suite.Kairos))),
+
+	"Plain ID":             sampleOf(plain(suite.IDs)),
+	"Plain UUID":           sampleOf(plain(suite.UUIDs)),
+	"column.UUID of Plain": sampleOf(suite.AsUUIDs(plain(suite.Kairos))),
 
 	"defined ID":     sampleOf(definedIDs),
 	"defined Kairos": sampleOf(definedKairosIDs),
 	"defined column": sampleOf(definedColumns),
 }
 
-func eachSample(t *testing.T, check func(*testing.T, sample)) {
+func eachSampleWithKeyed(t *testing.T, check func(*testing.T, sample)) {
 	for name, s := range samples {
 		t.Run(name, func(t *testing.T) { check(t, s) })
+	}
+}
+
+// eachSample leaves out keyed IDs, which have no binary form.
+func eachSample(t *testing.T, check func(*testing.T, sample)) {
+	for name, s := range samples {
+		if !strings.Contains(name, "keyed") {
+			t.Run(name, func(t *testing.T) { check(t, s) })
+		}
 	}
 }
 
@@ -133,8 +148,14 @@ var encoders = map[string]encoder{
 		},
 		func(data []byte, v any) error { return gob.NewDecoder(bytes.NewReader(data)).Decode(v) }, false,
 	},
-	"msgpack":      {msgpack.Marshal, msgpack.Unmarshal, false},
-	"CBOR":         {cbor.Marshal, cbor.Unmarshal, false},
+	"msgpack": {msgpack.Marshal, msgpack.Unmarshal, false},
+	"CBOR":    {cbor.Marshal, cbor.Unmarshal, false},
+	"ugorji's msgpack": { // which gin uses
+		func(v any) ([]byte, error) {
+			return encode(func(b *bytes.Buffer) error { return codec.NewEncoder(b, new(codec.MsgpackHandle)).Encode(v) })
+		},
+		func(data []byte, v any) error { return codec.NewDecoderBytes(data, new(codec.MsgpackHandle)).Decode(v) }, false,
+	},
 	"BSON 1":       {bson1.Marshal, bson1.Unmarshal, false},
 	"BSON 2":       {bson.Marshal, bson.Unmarshal, false},
 	"BSON 1 and 2": {bson1.Marshal, bson.Unmarshal, false},
@@ -144,7 +165,11 @@ var encoders = map[string]encoder{
 func TestEncoders(t *testing.T) {
 	for name, e := range encoders {
 		t.Run(name, func(t *testing.T) {
-			eachSample(t, func(t *testing.T, s sample) {
+			each := eachSample
+			if e.isText {
+				each = eachSampleWithKeyed
+			}
+			each(t, func(t *testing.T, s sample) {
 				data, err := e.marshal(s.record)
 				suite.Check(t, err)
 				got := s.empty()
@@ -241,7 +266,7 @@ func TestBSONChecksAnID(t *testing.T) {
 }
 
 func TestCmp(t *testing.T) {
-	eachSample(t, func(t *testing.T, s sample) {
+	eachSampleWithKeyed(t, func(t *testing.T, s sample) {
 		other := s.empty()
 		reflect.ValueOf(other).Elem().Set(reflect.ValueOf(s.record).Elem())
 		suite.Equal(t, "equal records", cmp.Diff(s.record, other), "")

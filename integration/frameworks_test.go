@@ -25,6 +25,7 @@ func TestHuma(t *testing.T) {
 	checkHuma(t, suite.Typed(suite.IDs))
 	checkHuma(t, suite.AsUUIDs(suite.Kairos))
 	checkHuma(t, definedKairosIDs)
+	checkHuma(t, keyed(suite.IDs))
 }
 
 type humaInput[T any] struct {
@@ -57,7 +58,9 @@ func checkHuma[T any](t *testing.T, ids []T) {
 		suite.Equal(t, response.Body.String(), got, []T{ids[1], ids[0], ids[2], ids[1]})
 		suite.Equal(t, "a bad path", post(-5, ids[0]).Code, http.StatusUnprocessableEntity)
 		suite.Equal(t, "a bad query", post(ids[1], -5).Code, http.StatusUnprocessableEntity)
-		for _, param := range api.OpenAPI().Paths["/{id}"].Post.Parameters {
+		params := api.OpenAPI().Paths["/{id}"].Post.Parameters
+		suite.Equal(t, "the number of parameters", len(params), 3)
+		for _, param := range params {
 			suite.Equal(t, "the schema of "+param.Name, param.Schema.Type, "string")
 		}
 	})
@@ -82,7 +85,7 @@ func TestHumaSlices(t *testing.T) {
 }
 
 func TestJSONSchema(t *testing.T) {
-	eachSample(t, func(t *testing.T, s sample) {
+	eachSampleWithKeyed(t, func(t *testing.T, s sample) {
 		properties := (&jsonschema.Reflector{DoNotReference: true}).Reflect(s.record).Properties
 		got := []string{properties.Value("One").Type, properties.Value("Pointer").Type, properties.Value("Many").Items.Type}
 		suite.Equal(t, "the types", got, []string{"string", "string", "string"})

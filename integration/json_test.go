@@ -19,7 +19,7 @@ var jsonLibraries = map[string]encoder{
 func TestJSONLibraries(t *testing.T) {
 	for name, e := range jsonLibraries {
 		t.Run(name, func(t *testing.T) {
-			eachSample(t, func(t *testing.T, s sample) {
+			eachSampleWithKeyed(t, func(t *testing.T, s sample) {
 				check := func(what string, v any, want string) {
 					data, err := e.marshal(v)
 					suite.Check(t, err)

@@ -61,6 +61,7 @@ func TestPostgres(t *testing.T) {
 	t.Run("pgx under database/sql", func(t *testing.T) { testPgxStdlib(t, url) })
 	t.Run("sqlc", func(t *testing.T) { testSqlc(t, url) })
 	t.Run("bun", func(t *testing.T) { testBun(t, url) })
+	t.Run("ent", func(t *testing.T) { testEntScans(t, url) })
 }
 
 func connect(t *testing.T, url string) (*pgx.Conn, suite.Query) {

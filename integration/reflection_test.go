@@ -7,6 +7,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
 	"github.com/go-test/deep"
+	"github.com/go-viper/mapstructure/v2"
 	"github.com/jinzhu/copier"
 	"github.com/mitchellh/copystructure"
 	"github.com/mitchellh/hashstructure/v2"
@@ -24,6 +25,13 @@ var copiers = map[string]func(record, dst any) (any, error){
 	"copier": func(record, dst any) (any, error) {
 		return dst, copier.CopyWithOption(dst, record, copier.Option{DeepCopy: true})
 	},
+	"mapstructure": func(record, dst any) (any, error) {
+		var fields map[string]any
+		if err := mapstructure.Decode(record, &fields); err != nil {
+			return nil, err
+		}
+		return dst, mapstructure.Decode(fields, dst)
+	},
 	"DynamoDB": func(record, dst any) (any, error) {
 		item, err := attributevalue.MarshalMap(record)
 		if err != nil {
@@ -36,7 +44,7 @@ var copiers = map[string]func(record, dst any) (any, error){
 func TestCopiers(t *testing.T) {
 	for name, copyOf := range copiers {
 		t.Run(name, func(t *testing.T) {
-			eachSample(t, func(t *testing.T, s sample) {
+			eachSampleWithKeyed(t, func(t *testing.T, s sample) {
 				got, err := copyOf(s.record, s.empty())
 				suite.Check(t, err)
 				suite.Equal(t, "the copy", got, s.record)
@@ -45,8 +53,21 @@ func TestCopiers(t *testing.T) {
 	}
 }
 
+// copier converts an integer to a string as Go does, to one character. The converter
+// is the one that docs/encoders.md gives.
+func TestCopierWithItsConverter(t *testing.T) {
+	idToString := copier.TypeConverter{
+		SrcType: atomicgen.ID(0),
+		DstType: copier.String,
+		Fn:      func(id any) (any, error) { return id.(atomicgen.ID).String(), nil },
+	}
+	var got struct{ One string }
+	suite.Check(t, copier.CopyWithOption(&got, samples["ID"].record, copier.Option{Converters: []copier.TypeConverter{idToString}}))
+	suite.Equal(t, "the copy", got.One, "676996931091701602")
+}
+
 func TestHashersAndComparersTellIDsApart(t *testing.T) {
-	eachSample(t, func(t *testing.T, s sample) {
+	eachSampleWithKeyed(t, func(t *testing.T, s sample) {
 		hashes := map[uint64]bool{}
 		for _, id := range s.ids {
 			hash, err := hashstructure.Hash(id, hashstructure.FormatV2, nil)
@@ -62,7 +83,7 @@ func TestHashersAndComparersTellIDsApart(t *testing.T) {
 
 // This is the rule that the libraries above only sample.
 func TestNoFieldIsHidden(t *testing.T) {
-	eachSample(t, func(t *testing.T, s sample) {
+	eachSampleWithKeyed(t, func(t *testing.T, s sample) {
 		typ := reflect.TypeOf(s.ids[0])
 		for ; typ.Kind() == reflect.Struct; typ = typ.Field(0).Type {
 			if typ.NumField() != 1 || !typ.Field(0).IsExported() {

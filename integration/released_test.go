@@ -17,9 +17,9 @@ import (
 )
 
 // Each file in testdata holds what the release that it is named for wrote: a line
-// has the name of a sample, a format and the quoted bytes. The older release's
-// file has only the lines that differ. A failure here is a break, never a file
-// to update.
+// has the name of a sample, a format and the quoted bytes. The oldest release's
+// file has only the lines that differ, and the newest only keyed IDs. A failure here
+// is a break, never a file to update.
 func TestReleasedBytes(t *testing.T) {
 	eachVector(t, "1e44862.tsv", func(t *testing.T, s sample, format, data string) {
 		switch kind, isSQL := strings.CutPrefix(format, "SQL "); {
@@ -28,15 +28,7 @@ func TestReleasedBytes(t *testing.T) {
 		case format == "Redis":
 			checkReleasedRedis(t, s, data)
 		default:
-			got := s.empty()
-			suite.Check(t, encoders[format].unmarshal([]byte(data), got))
-			suite.Equal(t, "reading", got, s.record)
-			// gob names each type, and numbers them in the order that a process meets them.
-			if format != "gob" {
-				written, err := encoders[format].marshal(s.record)
-				suite.Check(t, err)
-				suite.Equal(t, "writing", string(written), data)
-			}
+			checkReleasedEncoding(t, s, format, data)
 		}
 	})
 	// That release differs only in having written each Kairos as an empty document.
@@ -44,6 +36,21 @@ func TestReleasedBytes(t *testing.T) {
 		if err := encoders[format].unmarshal([]byte(data), s.empty()); !errors.Is(err, atomicgen.ErrType) && !errors.Is(err, atomicgen.ErrLength) {
 			t.Errorf("reading a lost ID gave %v", err)
 		}
+	})
+}
+
+// That release wrote these for keyed IDs, which can no longer read them.
+func TestStoredKeyedIDsOpenThroughPlain(t *testing.T) {
+	eachVector(t, "8ad17cb.tsv", func(t *testing.T, s sample, format, data string) {
+		stored := plainOf(t, s)
+		if format == "Redis" {
+			checkReleasedRedis(t, stored, data)
+			wantPlainError(t, "a hash", redis.NewMapStringStringResult(map[string]string{"one": data}, nil).Scan(s.empty()))
+			wantPlainError(t, "a key", redis.NewStringResult(data, nil).Scan(field(s.empty(), "One").Addr().Interface()))
+			return
+		}
+		checkReleasedEncoding(t, stored, format, data)
+		wantPlainError(t, "reading", encoders[format].unmarshal([]byte(data), s.empty()))
 	})
 }
 
@@ -55,6 +62,18 @@ func eachVector(t *testing.T, file string, check func(t *testing.T, s sample, fo
 		data, err := strconv.Unquote(cells[2])
 		suite.Check(t, err)
 		t.Run(file+"/"+cells[0]+"/"+cells[1], func(t *testing.T) { check(t, samples[cells[0]], cells[1], data) })
+	}
+}
+
+func checkReleasedEncoding(t *testing.T, s sample, format, data string) {
+	got := s.empty()
+	suite.Check(t, encoders[format].unmarshal([]byte(data), got))
+	suite.Equal(t, "reading", got, s.record)
+	// gob names each type, and numbers them in the order that a process meets them.
+	if format != "gob" {
+		written, err := encoders[format].marshal(s.record)
+		suite.Check(t, err)
+		suite.Equal(t, "writing", string(written), data)
 	}
 }
 

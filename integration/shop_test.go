@@ -7,8 +7,10 @@ import (
 	"testing"
 
 	"entgo.io/ent"
+	entsql "entgo.io/ent/dialect/sql"
 	entfield "entgo.io/ent/schema/field"
 	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/column"
 	"github.com/atomicgen/atomicgen/integration/internal/suite"
 	"github.com/atomicgen/atomicgen/integration/shop/ids"
 	"github.com/atomicgen/atomicgen/integration/shop/queries"
@@ -54,6 +56,28 @@ func testBun(t *testing.T, url string) {
 	suite.Equal(t, "the columns", suite.Read[string](t, suite.Numbered(db), `
 		SELECT concat(data_type, column_default) FROM information_schema.columns
 		WHERE table_name = 'purchases' ORDER BY ordinal_position`), []string{"bigint", "uuid"})
+}
+
+// The code that ent generates calls ScanSlice for Select(…).Scan, and on the key's
+// column for IDs, OnlyID and Exist.
+func testEntScans(t *testing.T, url string) {
+	db, err := sql.Open("pgx", url)
+	suite.Check(t, err)
+	defer db.Close()
+	checkEntScan(t, db, "$1::bigint AS id", definedIDs[1])
+	checkEntScan(t, db, "$1::uuid AS id", customer)
+	checkEntScan(t, db, "$1::uuid AS id", column.AsUUID(definedKairosIDs[1]))
+	checkEntScan(t, db, "$1::uuid AS customer", &customer)
+	checkEntScan(t, db, "$1::bytea AS legacy", &definedColumns[1])
+}
+
+func checkEntScan[T any](t *testing.T, db *sql.DB, selection string, want T) {
+	rows, err := db.QueryContext(t.Context(), "SELECT "+selection, want)
+	suite.Check(t, err)
+	defer rows.Close()
+	var got []T
+	suite.Check(t, entsql.ScanSlice(rows, &got))
+	suite.Equal(t, selection, got, []T{want})
 }
 
 // ent's generator is slow to compile, so this checks what it is given: it pastes

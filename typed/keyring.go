@@ -25,8 +25,12 @@ var (
 //	func (order) Keyring() *typed.Keyring { return keyring }
 //
 // Its IDs then print and marshal as keyed text, and parse from nothing else.
-// If the method returns nil or has another type, they fail with [atomicgen.ErrArgument].
-// SQL, BSON and the binary form stay plain, so that nothing stored depends on a secret.
+// If the method returns nil or has another type, they fail with
+// [atomicgen.ErrArgument], and [Core.String] panics with that error.
+//
+// Keyed text is for clients. It changes when the secrets are rotated, and cannot be
+// read once its secret is retired. SQL columns get the bare ID. For all else that a
+// program stores, such as JSON in a column or a queue, or a cache key, use [Plain].
 //
 // The ID in memory is the bare one. Whatever reads it by reflection and calls no
 // method sees that, as fmt does in an unexported field. Keyed text is no
@@ -41,6 +45,18 @@ type Keyring struct {
 	derived atomic.Pointer[map[string]*keyed.Keys]
 	mu      sync.Mutex
 }
+
+// Plain is the entity E without its keyring. Its IDs have E's prefix and plain text
+// in every encoding, so they depend on no secret and must be kept from clients.
+//
+//	type StoredOrderID = typed.ID[typed.Plain[order], atomicgen.ID]
+//
+//	stored := typed.From[StoredOrderID](id.Bare())
+//	id = typed.From[OrderID](stored.Bare())
+type Plain[E Entity] struct{}
+
+// Prefix returns the prefix of E.
+func (Plain[E]) Prefix() string { return E{}.Prefix() }
 
 // NewKeyring returns a keyring that writes with secrets[current], and reads with
 // any of up to 32. Text names its secret by that index, so a retired secret keeps
@@ -108,26 +124,34 @@ type misdeclared struct{}
 
 func (misdeclared) Keyring() *Keyring { return nil }
 
+// inRange reports whether the ID's keyed text can be read back. Only a conversion
+// makes an ID that is negative, or a Kairos that is too wide.
+func (id Core[E, K]) inRange() bool {
+	switch bare := any(&id.BareID).(type) {
+	case *atomicgen.ID:
+		return *bare >= 0
+	case *atomicgen.Kairos:
+		return (*keyed.Block)(bare).IsKairos()
+	}
+	return true
+}
+
 // appendKeyed appends what follows the prefix.
 func (id Core[E, K]) appendKeyed(b []byte, ring *Keyring, prefix string) ([]byte, error) {
 	keys, err := ring.keys(prefix)
 	if err != nil {
 		return b, err
 	}
-	block, valid := keyed.Block{}, true
+	var block keyed.Block
 	switch bare := any(&id.BareID).(type) {
 	case *atomicgen.ID:
-		block, valid = keyed.BlockOf(*bare), *bare >= 0
+		block = keyed.BlockOf(*bare)
 	case *atomicgen.Kairos:
 		block = keyed.Block(*bare)
-		valid = block.IsKairos()
 	case *atomicgen.ULID:
 		block = keyed.Block(*bare)
 	case *atomicgen.UUID:
 		block = keyed.Block(*bare)
-	}
-	if !valid {
-		return b, errorf(atomicgen.ErrRange, "an ID of the entity %q is negative or too wide", prefix)
 	}
 	return keys.Append(b, &block), nil
 }

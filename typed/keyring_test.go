@@ -86,7 +86,8 @@ func checkKeyed[K typed.Kind[K]](t *testing.T, bare K, text string) {
 	}
 
 	for i, read := range []func(*ID, string) error{
-		(*ID).Set, (*ID).UnmarshalParam,
+		(*ID).Set, (*ID).UnmarshalParam, (*ID).Bind, (*ID).ScanRedis,
+		func(p *ID, s string) error { return p.UnmarshalMapstructure(s) },
 		func(p *ID, s string) error { return json.Unmarshal([]byte(`"`+s+`"`), p) },
 	} {
 		var got ID
@@ -182,15 +183,86 @@ func checkStored[T comparable, P storable[T]](t *testing.T, id T, plain string) 
 	}
 }
 
-func TestWhatIsStoredNeedsNoSecret(t *testing.T) {
+func checkNotStored[T comparable, P storable[T]](t *testing.T, id T, plain string) {
+	binary, binaryErr := P(&id).MarshalBinary()
+	_, bson, bsonErr := P(&id).MarshalBSONValue()
+	proxy, proxyErr := P(&id).ProxyBSON()
+	if len(binary) != 0 || len(bson) != 0 || proxy != "" {
+		t.Errorf("a %T was written as %q, %q and %q", id, binary, bson, proxy)
+	}
+	errs, got := []error{binaryErr, bsonErr, proxyErr}, id
+	errs = append(errs, P(&got).ScanRedis(plain), P(&got).UnmarshalBSON(nil))
+	for _, text := range []string{plain, publicText} {
+		framed := append([]byte{byte(len(text) + 1), 0, 0, 0}, text+"\x00"...)
+		errs = append(errs, P(&got).UnmarshalBinary([]byte(text)), P(&got).UnmarshalBSON(framed))
+	}
+	for i, err := range errs {
+		if !errors.Is(err, atomicgen.ErrType) || !strings.Contains(err.Error(), "typed.Plain[typed_test.keyedOrder]") || got != id {
+			t.Errorf("call %d on a %T gave %v", i, id, err)
+		}
+	}
+}
+
+func TestOnlyPlainHasAStoredForm(t *testing.T) {
+	type plainOrder = typed.Plain[keyedOrder]
 	for _, ring = range []*typed.Keyring{must(typed.NewKeyring(0, secret)), nil} {
-		checkStored(t, public, "order_676996931091701602")
+		checkNotStored(t, public, "order_676996931091701602")
+		checkNotStored(t, column.AsUUID(typed.From[typed.ID[keyedOrder, atomicgen.Kairos]](kairos)), "order_24xj3SRyHkFzqvwM33")
+
+		stored := typed.From[typed.ID[plainOrder, atomicgen.ID]](public.Bare())
+		checkStored(t, stored, "order_676996931091701602")
+		checkStored(t, column.AsUUID(typed.From[typed.ID[plainOrder, atomicgen.Kairos]](kairos)), "order_24xj3SRyHkFzqvwM33")
+		if got := fmt.Sprintf("%s %s", stored.String(), must(json.Marshal(stored))); got != `order_676996931091701602 "order_676996931091701602"` {
+			t.Errorf("the text and JSON of a Plain ID are %s", got)
+		}
+		if err := stored.Set(publicText); err == nil {
+			t.Errorf("a Plain ID read keyed text as %s", stored)
+		}
+	}
+}
+
+func TestSQLNeedsNoSecret(t *testing.T) {
+	for _, ring = range []*typed.Keyring{must(typed.NewKeyring(0, secret)), nil} {
 		wrapped := column.AsUUID(typed.From[typed.ID[keyedOrder, atomicgen.Kairos]](kairos))
-		checkStored(t, wrapped, "order_24xj3SRyHkFzqvwM33")
 		var scanned publicID
 		if err := scanned.Scan(int64(rowID)); err != nil || scanned != public ||
 			must(public.Value()) != int64(rowID) || must(wrapped.Value()) != kairos.UUID().String() {
 			t.Errorf("SQL does not have the bare ID: %v", err)
+		}
+	}
+}
+
+func TestStringPanicsWithoutAKeyring(t *testing.T) {
+	wrapped := column.AsUUID(typed.From[typed.ID[keyedOrder, atomicgen.Kairos]](kairos))
+	for _, ring = range []*typed.Keyring{nil, {}} {
+		for _, id := range []fmt.Stringer{public, wrapped, typed.From[typed.ID[twoResults, atomicgen.ID]](rowID)} {
+			func() {
+				defer func() {
+					if err, _ := recover().(error); !errors.Is(err, atomicgen.ErrArgument) {
+						t.Errorf("a %T panicked with %v", id, err)
+					}
+				}()
+				_ = id.String()
+			}()
+		}
+	}
+}
+
+// A program may use what it prints as a key.
+func TestTwoIDsNeverPrintAlike(t *testing.T) {
+	for _, ring = range []*typed.Keyring{must(typed.NewKeyring(0, secret)), nil} {
+		printed := map[string]bool{}
+		for _, id := range []any{
+			typed.From[publicID](atomicgen.ID(1)), typed.From[publicID](atomicgen.ID(2)),
+			typed.From[publicID](atomicgen.ID(-1)), typed.From[publicID](atomicgen.ID(-2)),
+			column.AsUUID(typed.From[typed.ID[keyedOrder, atomicgen.UUID]](atomicgen.UUID{1})),
+			column.AsUUID(typed.From[typed.ID[keyedOrder, atomicgen.UUID]](atomicgen.UUID{2})),
+		} {
+			text := fmt.Sprint(id)
+			if printed[text] {
+				t.Errorf("two IDs print as %s", text)
+			}
+			printed[text] = true
 		}
 	}
 }

@@ -3,12 +3,15 @@ package typed
 import (
 	"database/sql"
 	"database/sql/driver"
+	"net/url"
 	"reflect"
 	"strings"
 	"unsafe"
 
+	"github.com/atomicgen/atomicgen"
 	"github.com/atomicgen/atomicgen/internal/bsontext"
 	"github.com/atomicgen/atomicgen/internal/keyed"
+	"github.com/atomicgen/atomicgen/internal/param"
 )
 
 // MarshalText implements [encoding.TextMarshaler], which JSON uses too.
@@ -22,25 +25,80 @@ func (id *Core[E, K]) UnmarshalText(text []byte) error { return id.Set(view(text
 // view returns b as a string with no copy, for a parser that keeps none of it.
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
-// MarshalBinary implements [encoding.BinaryMarshaler] with the plain text, so that
-// gob, go-redis and others that prefer it keep the prefix. It is never keyed.
-func (id Core[E, K]) MarshalBinary() ([]byte, error) { return id.appendText(id.buffer(), nil) }
+// refuseKeyed fails for an entity with a keyring. The binary form and BSON serve both
+// clients and storage, and no method can tell which. Plain, they would show clients
+// the ID. Keyed, they would miss what was stored under another secret, with no error.
+func refuseKeyed[E Entity]() error {
+	if asKeyed[E]() == nil {
+		return nil
+	}
+	return errorf(atomicgen.ErrType, "a keyed ID of the entity %q has no binary or BSON form: "+
+		"store it and read it back as an ID of typed.Plain[%T], or have the encoder send clients its text", E{}.Prefix(), E{})
+}
 
-// UnmarshalBinary implements [encoding.BinaryUnmarshaler] for the plain text.
-func (id *Core[E, K]) UnmarshalBinary(data []byte) error { return id.setText(view(data), nil) }
+// MarshalBinary implements [encoding.BinaryMarshaler] with the text, so that gob,
+// go-redis and others that prefer it keep the prefix. For an entity with a [Keyring]
+// it fails with [atomicgen.ErrType]: see [Plain].
+func (id Core[E, K]) MarshalBinary() ([]byte, error) {
+	if err := refuseKeyed[E](); err != nil {
+		return nil, err
+	}
+	return id.appendText(id.buffer(), nil)
+}
+
+// UnmarshalBinary implements [encoding.BinaryUnmarshaler]. It fails for the same
+// entities as [Core.MarshalBinary].
+func (id *Core[E, K]) UnmarshalBinary(data []byte) error {
+	if err := refuseKeyed[E](); err != nil {
+		return err
+	}
+	return id.UnmarshalText(data)
+}
 
 // ScanRedis reads a field of a hash for go-redis: the binary form or text.
 func (id *Core[E, K]) ScanRedis(s string) error {
 	if suffix := s[strings.LastIndexByte(s, '_')+1:]; len(suffix) == keyed.Len {
 		return id.Set(s) // the binary form is never so long
 	}
-	return id.setText(s, nil)
+	return id.UnmarshalBinary([]byte(s))
 }
 
 // UnmarshalParam reads a path, query or form value, for gin and echo.
 func (id *Core[E, K]) UnmarshalParam(s string) error { return id.Set(s) }
 
-// MarshalBSONValue writes the plain text, for version 2 of MongoDB's driver.
+// Bind reads a parameter for oapi-codegen, which would otherwise look for the
+// struct's fields.
+func (id *Core[E, K]) Bind(s string) error { return id.Set(s) }
+
+// EncodeValues writes the text for go-querystring. That passes a nil pointer as the
+// zero value, which is therefore written as empty.
+func (id Core[E, K]) EncodeValues(key string, query *url.Values) error {
+	return param.Add(query, key, id)
+}
+
+// UnmarshalMapstructure reads text, or a copy of an ID, for mapstructure. That would
+// otherwise fill the struct's fields from any map.
+func (id *Core[E, K]) UnmarshalMapstructure(input any) error {
+	switch input := input.(type) {
+	case string:
+		return id.Set(input)
+	case interface{ core() Core[E, K] }:
+		*id = input.core()
+		return nil
+	case map[string]any:
+		// It copies a struct by way of such a map. Decoding a client's data never yields a K.
+		if embedded, ok := input["Core"].(map[string]any); ok {
+			input = embedded
+		}
+		if bare, ok := input["BareID"].(K); ok {
+			id.BareID = bare
+			return nil
+		}
+	}
+	return errorf(atomicgen.ErrType, "an ID of the entity %q must be text, not a %T", E{}.Prefix(), input)
+}
+
+// MarshalBSONValue writes [Core.MarshalBinary] as a string, for version 2 of MongoDB's driver.
 func (id Core[E, K]) MarshalBSONValue() (bsonType byte, data []byte, err error) {
 	return bsontext.Marshal(id.MarshalBinary())
 }
@@ -48,17 +106,30 @@ func (id Core[E, K]) MarshalBSONValue() (bsonType byte, data []byte, err error) 
 // ProxyBSON is [Core.MarshalBSONValue] for version 1 of the driver.
 func (id Core[E, K]) ProxyBSON() (any, error) { return bsontext.Proxy(id.MarshalBinary()) }
 
-// UnmarshalBSON reads a string, for both versions of MongoDB's driver.
+// UnmarshalBSON reads a string, for both versions of MongoDB's driver. It fails for
+// the same entities as [Core.MarshalBinary].
 func (id *Core[E, K]) UnmarshalBSON(data []byte) error {
-	return bsontext.Unmarshal(data, id, id.UnmarshalBinary)
+	if err := refuseKeyed[E](); err != nil {
+		return err
+	}
+	return bsontext.Unmarshal(data, id, id.UnmarshalText)
 }
 
 // JSONSchemaAlias tells invopop/jsonschema that a typed ID is a string.
 func (Core[E, K]) JSONSchemaAlias() any { return "" }
 
 // ValidatorValue gives go-playground/validator the bare ID, since its "required"
-// passes over a struct.
-func (id Core[E, K]) ValidatorValue() any { return id.BareID }
+// passes over a struct. Its errors show that value to clients, so a keyed ID gives
+// its text instead, which is empty for the zero ID.
+func (id Core[E, K]) ValidatorValue() any {
+	switch {
+	case asKeyed[E]() == nil:
+		return id.BareID
+	case id.IsZero():
+		return ""
+	}
+	return id.String()
+}
 
 // Value implements [driver.Valuer] as the bare ID does.
 func (id Core[E, K]) Value() (driver.Value, error) { return id.BareID.Value() }
@@ -72,4 +143,4 @@ func (id *Core[E, K]) Scan(src any) error {
 	return any(&id.BareID).(sql.Scanner).Scan(src)
 }
 
-func (id Core[E, K]) core() Core[E, K] { return id } //nolint:unused // Scan calls it through an interface
+func (id Core[E, K]) core() Core[E, K] { return id } //nolint:unused // it is called through an interface

@@ -12,13 +12,15 @@
 //
 // An ID has its prefix everywhere but in SQL, where it is the bare ID. Over a
 // UUID, its text is a TypeID, by version 0.3 of that specification. An entity
-// with a [Keyring] has text that hides the ID's time and order instead.
+// with a [Keyring] has text that hides the ID's time and order instead, and
+// [Plain] gives the form of its IDs that a program should store.
 package typed
 
 import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"strings"
 
 	"github.com/atomicgen/atomicgen"
@@ -64,7 +66,9 @@ type Core[E Entity, K Kind[K]] struct {
 	// The tags keep binders to the text. Without them a client could name this
 	// field, and so send a plain ID in place of a keyed one. gorilla/schema cannot
 	// decode a name with a dot, whereas "-" would make its encoder drop the ID.
-	BareID K `form:"-" uri:"-" header:"-" yaml:"-" toml:"-" schema:".BareID"`
+	//
+	// The sql tag is for ent, which scans a table's key into the field of that name.
+	BareID K `cbor:"-" cookie:"-" form:"-" header:"-" param:"-" params:"-" query:"-" reqHeader:"-" respHeader:"-" toml:"-" uri:"-" url:"-" yaml:"-" schema:".BareID" sql:"id"`
 }
 
 // From returns the typed ID that holds a bare one. T is an [ID], or a type defined
@@ -122,27 +126,50 @@ const (
 )
 
 // String returns the prefix, '_' and the text of the bare ID, or the keyed text.
-// Where keyed text fails, the error stands in its place.
+// It panics if the entity's [Keyring] is nil or cannot be used, because any text
+// that stood in for the ID would be taken for it.
 func (id Core[E, K]) String() string {
-	text, err := id.AppendText(make([]byte, 0, maxTextLen))
-	switch {
-	case err == nil:
-		return string(text)
-	case asKeyed[E]() != nil:
-		return E{}.Prefix() + "_(" + err.Error() + ")"
-	default:
-		return E{}.Prefix() + "_" + id.BareID.String() // a log should still show it
+	text, err := id.text()
+	if err != nil {
+		panic(err)
 	}
+	return text
 }
+
+// text has a result even for an ID that is out of range, which a log should show.
+func (id Core[E, K]) text() (string, error) {
+	entity := asKeyed[E]()
+	text, err := id.appendText(make([]byte, 0, maxTextLen), entity)
+	if err != nil && entity == nil {
+		return E{}.Prefix() + "_" + id.BareID.String(), nil
+	}
+	return string(text), err
+}
+
+var hashSeed = maphash.MakeSeed()
 
 // Format implements [fmt.Formatter]. Every verb gets [Core.String], since %d and
 // %#v would otherwise show the bare ID behind keyed text.
+//
+// Package fmt recovers from a panic, and would print the same for every ID. So where
+// String panics, Format writes the error and a hash that tells this process's IDs apart.
 func (id Core[E, K]) Format(f fmt.State, verb rune) {
-	_, _ = fmt.Fprintf(f, fmt.FormatString(f, verb), id.String())
+	text, err := id.text()
+	if err != nil {
+		_, _ = fmt.Fprintf(f, "%%!%c(%v; hash %x)", verb, err, maphash.Comparable(hashSeed, id))
+		return
+	}
+	_, _ = fmt.Fprintf(f, fmt.FormatString(f, verb), text)
 }
 
 // AppendText implements [encoding.TextAppender]. It allocates only to grow b.
-func (id Core[E, K]) AppendText(b []byte) ([]byte, error) { return id.appendText(b, asKeyed[E]()) }
+func (id Core[E, K]) AppendText(b []byte) ([]byte, error) {
+	entity := asKeyed[E]()
+	if entity != nil && !id.inRange() {
+		return b, errorf(atomicgen.ErrRange, "an ID of the entity %q is negative or too wide", E{}.Prefix())
+	}
+	return id.appendText(b, entity)
+}
 
 // appendText appends the entity's keyed text, or the plain text if it is nil.
 func (id Core[E, K]) appendText(b []byte, entity keyedEntity) ([]byte, error) {
@@ -180,11 +207,9 @@ func (id Core[E, K]) appendBare(b []byte) (text []byte, err error) {
 	return text, err
 }
 
-// Set implements [flag.Value] with [Parse]. An error leaves id unchanged.
-func (id *Core[E, K]) Set(s string) error { return id.setText(s, asKeyed[E]()) }
-
-// setText undoes appendText, and keeps no part of s.
-func (id *Core[E, K]) setText(s string, entity keyedEntity) error {
+// Set implements [flag.Value] with [Parse]. An error leaves id unchanged. It keeps
+// no part of s.
+func (id *Core[E, K]) Set(s string) error {
 	want, err := prefixOf[E]()
 	if err != nil {
 		return err
@@ -195,7 +220,7 @@ func (id *Core[E, K]) setText(s string, entity keyedEntity) error {
 	if prefix != want || separator == 0 {
 		return prefixError(s, prefix, want)
 	}
-	if entity != nil {
+	if entity := asKeyed[E](); entity != nil {
 		err = id.setKeyed(suffix, entity.Keyring(), want)
 	} else {
 		err = id.setBare(suffix)
