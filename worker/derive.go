@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/netip"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -29,13 +30,26 @@ var (
 	// maybeGenerated matches a DaemonSet's or a Job's pod whose random ending is
 	// all digits. As an ordinal it would be at least 22,222.
 	maybeGenerated = regexp.MustCompile(`-` + kubeRandom + `{5}$`)
+
+	// These match the four numbers of an IPv4 address in a name.
+	dashedAddress   = regexp.MustCompile(`^(?:[^.]*[^.0-9])?` + fourNumbers(`[-_]`) + `(?:\.|$)`)
+	dottedAddress   = regexp.MustCompile(`^` + fourNumbers(`\.`) + `(?:\.|$)`)
+	reversedAddress = regexp.MustCompile(`^` + fourNumbers(`\.`) + `\.(?:in-addr\.arpa|bc\.googleusercontent\.com)$`)
 )
 
-// FromHostname derives a worker ID from a name such as [os.Hostname] returns:
-// the number that ends its first label, as a StatefulSet's pods have, or else a
-// hash of the name. A number too large for the layout is an error, but the random
-// digits that can end the name of another pod or of a container are hashed. A
-// DaemonSet's fluentd-79748 cannot be told from an ordinal, so five digits with no
+// fourNumbers captures each number without its leading zeros.
+func fourNumbers(separator string) string {
+	const number = `0{0,2}(0|[1-9][0-9]{0,2})`
+	return number + strings.Repeat(separator+number, 3)
+}
+
+// FromHostname derives a worker ID from a name such as [os.Hostname] returns. A name
+// that spells an address, as ip-10-0-1-23.ec2.internal does, gives what [FromIP] gives.
+//
+// Any other gives the number that ends its first label, as a StatefulSet's pods
+// have, or else a hash of the name. A number too large for the layout is an error, but
+// the random digits that can end the name of another pod or of a container are hashed.
+// A DaemonSet's fluentd-79748 cannot be told from an ordinal, so five digits with no
 // 0, 1 or 3 are the number if it fits the layout.
 //
 // Two hosts can get the same ID: among 1,024, the odds for hashed names are 4%
@@ -47,6 +61,9 @@ func FromHostname(l atomicgen.Layout, name string) (int, error) {
 	}
 	if err := checkWorker(l, 0); err != nil {
 		return 0, err
+	}
+	if addr, err := netip.ParseAddr(spelledAddress(name)); err == nil {
+		return FromIP(l, addr)
 	}
 	label, _, _ := strings.Cut(name, ".")
 	if match := numbered.FindStringSubmatch(label); match != nil && !generated.MatchString(label) {
@@ -60,6 +77,25 @@ func FromHostname(l atomicgen.Layout, name string) (int, error) {
 	}
 	sum := sha256.Sum256([]byte(name))
 	return lowBits(l, sum[:8]), nil
+}
+
+// spelledAddress returns the text that is a valid address if the name spells one.
+func spelledAddress(name string) string {
+	if match := reversedAddress.FindStringSubmatch(name); match != nil {
+		slices.Reverse(match[1:])
+		return strings.Join(match[1:], ".")
+	}
+	for _, form := range []*regexp.Regexp{dashedAddress, dottedAddress} {
+		if match := form.FindStringSubmatch(name); match != nil {
+			return strings.Join(match[1:], ".")
+		}
+	}
+	if strings.Contains(name, ":") {
+		return name
+	}
+	// A label cannot hold the colons of an IPv6 address, so it has dashes for them.
+	label, _, _ := strings.Cut(name, ".")
+	return strings.ReplaceAll(label, "-", ":")
 }
 
 // FromIP derives a worker ID from the low bits of an IPv4 or IPv6 address.

@@ -29,6 +29,30 @@ func TestFromHostname(t *testing.T) {
 	wantError(t, errOf(FromHostname(atomicgen.Layout{}, "a")), atomicgen.ErrLayout)
 }
 
+func TestAHostnameThatSpellsAnAddress(t *testing.T) {
+	for addr, names := range map[string]string{
+		"10.0.1.23": `ip-10-0-1-23.ec2.internal IP-10-0-1-23 ip-010-000-001-023 host10-0-1-23 rack7-10-0-1-23 10-0-1-23.default.pod.cluster.local.
+			10.0.1.23 10.0.1.23.nip.io 23.1.0.10.in-addr.arpa. 23.1.0.10.bc.googleusercontent.com ::ffff:10.0.1.23`,
+		"10.0.2.23":      "ip-10-0-2-23.ec2.internal",
+		"203.0.113.255":  "ec2-203-0-113-255.compute-1.amazonaws.com",
+		"2001:db8::1:23": "2001:db8::1:23 2001-db8--1-23.default.pod.cluster.local",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			for _, l := range []atomicgen.Layout{atomicgen.Snowflake, atomicgen.Sonyflake, atomicgen.JS53} {
+				want, _ := FromIP(l, netip.MustParseAddr(addr))
+				if got, err := FromHostname(l, name); got != want || err != nil {
+					t.Errorf("%s is worker %d of %s, %v; want %d", name, got, l, err, want)
+				}
+			}
+		}
+	}
+	for _, name := range []string{"web-0-1-23", "web-2024-01-02-23", "ip-10-0-256-23", "web-23.10-0-1-5.example.com"} {
+		if got, err := FromHostname(atomicgen.Snowflake, name); got != 23 || err != nil {
+			t.Errorf("%s, which spells no address, is worker %d, %v", name, got, err)
+		}
+	}
+}
+
 func TestGeneratedHostnamesHash(t *testing.T) {
 	random := func(alphabet string, length int) string {
 		text := make([]byte, length)
