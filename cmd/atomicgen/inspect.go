@@ -85,8 +85,10 @@ func (a *app) inspectCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "inspect [ID...]",
 		Short: "Decode IDs, from the arguments or standard input",
-		Long:  "Decode IDs, from the arguments or standard input.",
+		Long: `Decode IDs, from the arguments or standard input. A typed ID may be in a URL, or
+have brackets or a full stop around it.`,
 		Example: `  atomicgen inspect --layout discord 175928847299117063
+  atomicgen inspect 'https://shop.example.com/orders/order_24xj3SRyHkFzqvwM33?tab=items'
   atomicgen new --kind ulid -n 3 | atomicgen inspect --json`,
 	}
 	input, layout, asJSON := addInputFlags(cmd), layoutFlag(cmd), jsonFlag(cmd)
@@ -95,6 +97,7 @@ func (a *app) inspectCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		o.Parser.Quoted = true
 		hinted := map[string]bool{} // a column of such IDs gets each hint once
 		return a.eachID(o, args, func(v anyid.Value) error {
 			d, err := describe(v, *layout)

@@ -6,16 +6,19 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/atomicgen/atomicgen"
 	"github.com/atomicgen/atomicgen/internal/keyed"
+	"github.com/atomicgen/atomicgen/internal/typeid"
 )
 
 // ErrNoSecrets reports keyed text where there is no [Keyring].
 var ErrNoSecrets = errors.New("keyed text needs its secrets, from --secrets-file or $ATOMICGEN_SECRETS")
 
 var (
-	keyedText = regexp.MustCompile(`^(?:(` + prefixPattern + `)_)?([0-9a-z][0-9][0-9a-z]{25})$`)
-	hexDigits = regexp.MustCompile(`^[0-9a-f]+$`)
-	onePrefix = regexp.MustCompile(`^` + prefixPattern + `$`)
+	keyedText  = regexp.MustCompile(`^(?:(` + prefixPattern + `)_)?([0-9a-z][0-9][0-9a-z]{25})$`)
+	keyedStart = regexp.MustCompile(`^[0-9a-z][0-7][0-9a-z]{0,24}$`)
+	hexDigits  = regexp.MustCompile(`^[0-9a-f]+$`)
+	onePrefix  = regexp.MustCompile(`^` + prefixPattern + `$`)
 )
 
 // IsPrefix reports whether an entity may have the prefix.
@@ -26,6 +29,43 @@ func IsPrefix(s string) bool { return s == "" || onePrefix.MatchString(s) }
 func IsKeyed(s string) bool {
 	suffix := s[strings.LastIndexByte(s, '_')+1:]
 	return len(suffix) == keyed.Len && keyedText.MatchString(s) && !hexDigits.MatchString(s)
+}
+
+// mayBeCutOff reports whether text that was read as v could also be the start of keyed
+// text. That is a concern only with secrets, and only if the flags leave the kind open.
+func (p *Parser) mayBeCutOff(s string, v Value) bool {
+	if p.Keyring == nil || p.Kind != Unknown || p.From != Default {
+		return false
+	}
+	switch suffix := s[strings.LastIndexByte(s, '_')+1:]; {
+	case suffix != strings.ToLower(suffix), v.Kind == Snowflake && allDigits(suffix):
+		return false
+	case len(suffix) == typeid.Len && !isVersion7(v.Bytes):
+		return true
+	case v.Kind == p.previousKind: // in a long list, a few IDs are bound to meet the tests below
+		return false
+	case len(suffix) == typeid.Len:
+		return p.Keyring.lacksOneCharacter(s)
+	default:
+		return keyedStart.MatchString(suffix)
+	}
+}
+
+func isVersion7(u atomicgen.UUID) bool {
+	const standardVariant = 0b10
+	return u.Version() == 7 && u[8]>>6 == standardVariant
+}
+
+// lacksOneCharacter reports whether one more character makes s a keyed 64-bit ID or Kairos.
+func (r *Keyring) lacksOneCharacter(s string) bool {
+	for _, last := range typeid.Alphabet {
+		if whole := s + string(last); IsKeyed(whole) {
+			if _, err := r.parse(whole, Unknown); err == nil {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // A Keyring reads and writes the keyed text of any prefix. A nil one has no secrets.

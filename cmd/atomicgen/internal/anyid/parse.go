@@ -8,14 +8,10 @@ import (
 	"strings"
 
 	"github.com/atomicgen/atomicgen"
-	"github.com/atomicgen/atomicgen/internal/typeid"
 )
-
-const prefixPattern = `[a-z](?:[a-z_]{0,61}[a-z])?`
 
 var (
 	floating = regexp.MustCompile(`^(?:[0-9]+([.,][0-9]+)?[eE][+][0-9]+|[0-9][.,][0-9]+[eE][0-9]+|[0-9]{16,19}[.,]0+)$`)
-	prefixed = regexp.MustCompile(`^(` + prefixPattern + `)_([^_]*)$`)
 	// ordinaryWord matches text such as "Description", which happens to be valid Base58.
 	ordinaryWord = regexp.MustCompile(`^([A-Za-z][a-z]{2,}([A-Z][a-z]+)*(ID)?|[A-Z]+)[0-9]?$`)
 )
@@ -32,8 +28,11 @@ type Parser struct {
 	From Format
 	// Keyring, if set, reads keyed text.
 	Keyring *Keyring
+	// Quoted has a typed ID found in a URL, or inside the punctuation of a sentence.
+	Quoted bool
 
-	previous Format // of the last 64-bit ID
+	previous     Format // of the last 64-bit ID
+	previousKind Kind   // of the last ID that was not keyed
 }
 
 func allDigits(s string) bool {
@@ -73,33 +72,32 @@ func (p *Parser) Parse(s string) (Value, error) {
 		id, err := p.parse64(s)
 		return Value{Kind: Snowflake, ID: id}, err
 	}
+	if p.Quoted {
+		switch found := FindTyped(s); {
+		case len(found) == 1:
+			s = found[0]
+		case len(found) > 1:
+			return Value{}, fmt.Errorf("the URL has several IDs, so give one of them: %.200q", strings.Join(found, " "))
+		case isURL(s):
+			return Value{}, fmt.Errorf("%.64q is no ID, nor a URL with a typed ID", s)
+		}
+	}
 	if IsKeyed(s) {
 		return p.Keyring.parse(s, p.Kind)
 	}
-	if !strings.Contains(s, "_") {
-		return p.parseBare(s)
-	}
-	parts := prefixed.FindStringSubmatch(s)
-	if parts == nil {
-		return Value{}, fmt.Errorf("%.64q is no prefixed ID, which starts with up to 63 of a-z and '_', and then '_'", s)
-	}
-	prefix, bare := parts[1], parts[2]
 	parse := p.parseBare
-	// A TypeID differs from a typed ULID only in its case.
-	if len(bare) == 26 && bare == strings.ToLower(bare) && p.From == Default && (p.Kind == Unknown || p.Kind == UUID) {
-		parse = parseTypeID
+	if strings.Contains(s, "_") {
+		parse = p.parseTyped
 	}
-	v, err := parse(bare)
+	v, err := parse(s)
 	if err != nil {
-		return v, fmt.Errorf("after the prefix %q: %w", prefix, err)
+		return v, err
 	}
-	v.Prefix = prefix
+	if p.mayBeCutOff(s, v) {
+		return Value{}, fmt.Errorf("%q %w; if it is whole, give --kind %s", s, ErrCutOff, v.Kind)
+	}
+	p.previousKind = v.Kind
 	return v, nil
-}
-
-func parseTypeID(suffix string) (Value, error) {
-	u, err := typeid.Parse(suffix)
-	return OfUUID(u), err
 }
 
 func (p *Parser) parseBare(s string) (Value, error) {

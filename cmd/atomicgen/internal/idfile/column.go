@@ -2,6 +2,7 @@ package idfile
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -21,7 +22,7 @@ const (
 var (
 	idHeader = regexp.MustCompile(`(?i)^(\w+_)?(id|uuid|ulid|guid)$`)
 	// brokenID matches one word that starts as an ID does, or is long and has digits inside.
-	brokenID         = regexp.MustCompile(`^(?:(?:[-+{]?[0-9]|\\+x|\w+_[0-9]\w{15}|\w+_\w[0-7]\w{23})\S*|[{]?(?:[A-Za-z-]*[0-9]){3}[0-9A-Za-z:}-]{5,}|[0-9A-Za-z]{9,}[0-9][A-Za-z][0-9A-Za-z]*)$`)
+	brokenID         = regexp.MustCompile(`^(?:(?:[-+{]?[0-9]|\\+x|\w+_[0-9]\w{15}|\w+_\w[0-7]\w{23}|\w+_[0-9][0-7][0-9a-z]{8})\S*|[{]?(?:[A-Za-z-]*[0-9]){3}[0-9A-Za-z:}-]{5,}|[0-9A-Za-z]{9,}[0-9][A-Za-z][0-9A-Za-z]*)$`)
 	nullOrLongNumber = regexp.MustCompile(`(?i)^(null|\\N)$|[0-9]{15}`)
 	date             = regexp.MustCompile(`^[0-9]{4}-[0-9]{2}-[0-9]{2}$`)
 )
@@ -144,10 +145,18 @@ func delimitersIn(row string) []rune {
 // looksLikeID reports whether a cell is an ID or a broken one, and not a heading
 // or several cells split at the wrong delimiter.
 func looksLikeID(p anyid.Parser, cell string) bool {
-	if v, err := p.Parse(cell); err == nil {
+	v, err := p.Parse(cell)
+	switch {
+	case err == nil:
 		return v.Prefix != "column" || len(cell) >= longCell // tools make up the header column_1
+	case errors.Is(err, anyid.ErrCutOff), anyid.IsRounded(cell), anyid.IsKeyed(cell):
+		return true
+	case strings.ContainsAny(cell, delimiters):
+		return false
+	case p.Quoted && slices.ContainsFunc(anyid.FindTyped(cell), brokenID.MatchString):
+		return true
 	}
-	return anyid.IsRounded(cell) || anyid.IsKeyed(cell) || brokenID.MatchString(cell) && !strings.ContainsAny(cell, delimiters)
+	return brokenID.MatchString(cell)
 }
 
 // checkHeadings fails if a line that was skipped has an ID in the column.
