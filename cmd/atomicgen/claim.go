@@ -19,13 +19,21 @@ import (
 // A claim is the flags with which `new` and `reserve` take a worker ID.
 type claim struct {
 	*app
-	changed     func(flag string) bool
-	layout      *atomicgen.Layout
-	store       *storeFlags
-	worker      string
-	within      rangeValue
-	wait, lossy bool
+	changed func(flag string) bool
+	layout  *atomicgen.Layout
+	store   *storeFlags
+	worker  string
+	within  rangeValue
+	wait    bool
+
+	lossy, trusted bool
 }
+
+const waitHelp = `
+A store can lose writes, so a new worker ID is used only once a holder whom the
+store forgot has had time to find out. That usually takes 1.5 s, or no time on
+files. It takes up to 12 s, or 0.5 s on files, on a namespace's first use, after
+a wipe, restart or failover, and with --lossy-store. --trusted-store never waits.`
 
 func (a *app) addClaimFlags(cmd *cobra.Command) *claim {
 	flags := cmd.Flags()
@@ -33,7 +41,10 @@ func (a *app) addClaimFlags(cmd *cobra.Command) *claim {
 	flags.StringVar(&c.worker, "worker", "", "worker ID: a number, hostname or ip")
 	flags.Var(&c.within, "range", "worker IDs to choose from (default: those that the namespace's holders keep to)")
 	flags.BoolVar(&c.wait, "wait", false, "wait without limit for a free worker ID or a failing store")
-	flags.BoolVar(&c.lossy, "lossy-store", false, "stay unique on a store that can lose writes and show no sign, by waiting 5 s before the first ID")
+	flags.BoolVar(&c.lossy, "lossy-store", false, "stay unique on a store that can lose writes and show no sign, by waiting up to 12 s for every worker ID")
+	flags.BoolVar(&c.trusted, "trusted-store", false, "never wait for a worker ID to be confirmed, on a store that never loses a write")
+	cmd.MarkFlagsMutuallyExclusive("lossy-store", "trusted-store")
+	cmd.Long += "\n" + waitHelp
 	return c
 }
 
@@ -85,13 +96,16 @@ func (c *claim) options(p place, more ...worker.Option) []worker.Option {
 	if c.lossy {
 		opts = append(opts, worker.WithLossyStore())
 	}
+	if c.trusted {
+		opts = append(opts, worker.WithTrustedStore())
+	}
 	return opts
 }
 
-// optionsWithin are those of a claim on any ID of a scope.
-func (c *claim) optionsWithin(p place, s scope.Scope, w wish) []worker.Option {
-	opts := c.options(p, worker.WithRange(s.First, s.Last))
-	if w.derived && s.Contains(w.id) {
+// optionsWithin are those of a claim on any ID of a range.
+func (c *claim) optionsWithin(p place, within worker.Range, w wish) []worker.Option {
+	opts := c.options(p, worker.WithRange(within.First, within.Last))
+	if w.derived && within.First <= w.id && w.id <= within.Last {
 		opts = append(opts, worker.WithPreferred(w.id))
 	}
 	if c.wait {
@@ -100,65 +114,70 @@ func (c *claim) optionsWithin(p place, s scope.Scope, w wish) []worker.Option {
 	return opts
 }
 
-// findScope returns the IDs that the flags allow. If they do not say, it applies
-// rule to the namespace, which it returns too.
-func (c *claim) findScope(ctx context.Context, p place, w wish, rule scope.Rule) (scope.Scope, scope.Namespace, error) {
-	switch {
-	case w.fixed:
-		return scope.Scope{Range: worker.Range{First: w.id, Last: w.id}}, scope.Namespace{}, nil
-	case c.changed("range"):
-		return scope.Scope{Range: worker.Range(c.within)}, scope.Namespace{}, nil
+// givenRange returns the IDs that the flags allow, if they say.
+func (c *claim) givenRange(w wish) (_ worker.Range, given bool) {
+	if w.fixed {
+		return worker.Range{First: w.id, Last: w.id}, true
 	}
-	n, err := c.readNamespace(ctx, p)
-	if err != nil {
-		return scope.Scope{}, n, err
-	}
-	s, err := rule(n)
-	if err != nil {
-		return s, n, fmt.Errorf("cannot choose a worker ID in %q, since %w. Give --range", p.namespace, err)
-	}
-	if s.Inferred && !c.store.given() { // there, leases that declare nothing are runs with --worker
-		s = scope.Scope{Range: n.All}
-	}
-	return s, n, nil
+	return worker.Range(c.within), c.changed("range")
 }
 
-// strayed reports whether an ID that was taken from a namespace with no records is
-// outside the scope that it has now. It may have been wiped, and its holders have
-// then written their records again while the claim waited.
-func (c *claim) strayed(ctx context.Context, p place, before scope.Namespace, rule scope.Rule, id int) (bool, error) {
-	if !before.Blank() {
-		return false, nil
+// A scopeRule is [scope.Namespace.ForLease] or [scope.Namespace.ForReservation].
+type scopeRule func(scope.Namespace) (worker.Range, error)
+
+// findRange returns the IDs that the flags allow, or else those that the namespace does.
+func (c *claim) findRange(ctx context.Context, p place, w wish, rule scopeRule) (worker.Range, error) {
+	if within, given := c.givenRange(w); given {
+		return within, nil
 	}
 	n, err := c.readNamespace(ctx, p)
 	if err != nil {
-		return false, err
+		return worker.Range{}, err
 	}
-	n.Records = slices.DeleteFunc(n.Records, func(r worker.Record) bool { return r.Worker == id })
-	s, conflict := rule(n)
-	return conflict != nil || !s.Contains(id), nil
+	within, err := rule(n)
+	if err != nil {
+		return within, fmt.Errorf("cannot choose a worker ID in %q, since %w. Give --range", p.namespace, err)
+	}
+	return within, nil
+}
+
+// mayKeep reports whether the namespace still allows an ID that has been taken. The
+// store may have lost its holders' records, which they wrote again while the claim waited.
+func (c *claim) mayKeep(ctx context.Context, p place, w wish, id int) (bool, error) {
+	if _, given := c.givenRange(w); given {
+		return true, nil
+	}
+	n, err := c.readNamespace(ctx, p)
+	return err == nil && n.Allows(id), err
 }
 
 func (c *claim) readNamespace(ctx context.Context, p place) (scope.Namespace, error) {
-	n := scope.Namespace{All: worker.Range{Last: p.layout.MaxWorker()}}
+	l, records, err := c.list(ctx, p)
+	if errors.Is(err, worker.ErrCorruptRecord) || errors.Is(err, worker.ErrNewerRecord) {
+		err = nil // the claim passes over such a record, or reports it
+	}
+	if l != p.layout { // the claim itself reports that
+		records = nil
+	}
+	if !c.store.given() { // there, leases that declare nothing are runs with --worker
+		records = slices.DeleteFunc(records, scope.Undeclared)
+	}
+	return scope.Namespace{All: worker.Range{Last: p.layout.MaxWorker()}, Records: records, Now: time.Now()}, err
+}
+
+// list is worker.List, but waits for a failing store under --wait.
+func (c *claim) list(ctx context.Context, p place) (l atomicgen.Layout, records []worker.Record, err error) {
 	announced := false
-	err := await.Backoff{First: 50 * time.Millisecond, Longest: time.Second}.Retry(ctx, func() (again bool, _ error) {
+	err = await.Backoff{First: 50 * time.Millisecond, Longest: time.Second}.Retry(ctx, func() (again bool, err error) {
 		ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 		defer cancel()
-		l, records, err := worker.List(ctx, p.Store, p.namespace)
-		if errors.Is(err, worker.ErrStore) {
-			if c.wait && !announced {
-				announced = true
-				c.warnf("waiting for the store: %v", err)
-			}
-			return c.wait, err
+		l, records, err = worker.List(ctx, p.Store, p.namespace)
+		again = c.wait && errors.Is(err, worker.ErrStore)
+		if again && !announced {
+			announced = true
+			c.warnf("waiting for the store: %v", err)
 		}
-		// The claim itself reports another layout, or a record that cannot be read.
-		if l == p.layout {
-			n.Records = records
-		}
-		n.Now = time.Now()
-		return false, nil
+		return again, err
 	})
-	return n, err
+	return l, records, err
 }

@@ -44,7 +44,7 @@ the first. With a --store, a number is leased or the command fails, and hostname
 or ip only names the ID to try first.
 
 With no --range, the ID is from the range that the namespace's holders declare.
-Beside holders that declare none, it is one between theirs, or else next to them.
+Beside holders that declare none, the command needs --range.
 
 A counter must be created, once, with --create.`,
 		Example: `  atomicgen new -n 1000000
@@ -97,7 +97,7 @@ func (n *newRun) run(ctx context.Context) error {
 	if *n.kind == "snowflake" {
 		return n.printSnowflakes(ctx)
 	}
-	if err := n.refuseFlags("--kind "+*n.kind, "worker", "range", "layout", "store", "namespace", "ttl", "wait", "lossy-store"); err != nil {
+	if err := n.refuseFlags("--kind "+*n.kind, "worker", "range", "layout", "store", "namespace", "ttl", "wait", "lossy-store", "trusted-store"); err != nil {
 		return err
 	}
 	switch *n.kind {

@@ -9,7 +9,7 @@ import (
 )
 
 func (n *newRun) printCounter(ctx context.Context) error {
-	if err := n.refuseFlags("--kind counter", "worker", "range", "layout", "namespace", "ttl", "wait", "lossy-store"); err != nil {
+	if err := n.refuseFlags("--kind counter", "worker", "range", "layout", "namespace", "ttl", "wait", "lossy-store", "trusted-store"); err != nil {
 		return err
 	}
 	if n.changed("first") && !n.create {

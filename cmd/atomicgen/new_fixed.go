@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -14,16 +15,21 @@ import (
 // printFixed prints the IDs of a worker that was given with no store. It leases that
 // worker ID from this machine's own store, so that runs here take turns.
 func (n *newRun) printFixed(ctx context.Context, id int) error {
-	if err := n.refuseFlags("a fixed --worker with no --store", "range", "ttl", "namespace", "wait", "lossy-store"); err != nil {
+	if err := n.refuseFlags("a fixed --worker with no --store", "range", "ttl", "namespace", "wait", "lossy-store", "trusted-store"); err != nil {
 		return err
 	}
-	// A run that held no lease may have used the current tick.
+	// A program that held no lease may have used the current tick.
 	floor := time.Now()
 	if _, err := n.layout.Compose(atomicgen.Parts{Time: floor, Worker: id}); err != nil {
 		return usageIfArgument(err)
 	}
+	p, err := n.store.open(ctx, *n.layout)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
 	for n.count > 0 {
-		err := n.takeTurn(ctx, id, floor)
+		err := n.takeTurn(ctx, p, id, floor)
 		if !errors.Is(err, worker.ErrLapsed) {
 			return err
 		}
@@ -32,38 +38,21 @@ func (n *newRun) printFixed(ctx context.Context, id int) error {
 	return nil
 }
 
-// takeTurn prints IDs until they are done or the lease lapses. If the store is
-// of no use, it goes on without a lease.
-func (n *newRun) takeTurn(ctx context.Context, id int, floor time.Time) error {
-	lease, err := n.awaitTurn(ctx, id, floor)
-	if err == nil {
-		defer n.release(lease)
-		return n.printUntilExpiry(ctx, lease.Fill)
-	}
-	if ctx.Err() != nil {
-		return err
-	}
-	n.warnf("warning: another run on this machine with worker %d could repeat these IDs, since its file store failed: %v", id, err)
-	g, err := atomicgen.New(*n.layout, id, atomicgen.WithFloor(floor))
+// takeTurn prints IDs until they are done or the lease lapses.
+func (n *newRun) takeTurn(ctx context.Context, p place, id int, floor time.Time) error {
+	lease, err := n.awaitTurn(ctx, p, id, floor)
 	if err != nil {
-		return err
+		return n.store.withWaysOut(err)
 	}
-	defer g.Close()
-	return n.printUntilExpiry(ctx, g.Fill)
+	defer n.release(lease)
+	return n.printUntilExpiry(ctx, lease.Fill)
 }
 
 // awaitTurn waits while another run holds the worker ID. Unlike
 // worker.WithWait, it does not wait for a failing store.
-func (n *newRun) awaitTurn(ctx context.Context, id int, floor time.Time) (lease *worker.Lease, err error) {
-	p, err := n.store.openLocal(ctx, *n.layout) // a file store has nothing to close
-	if err != nil {
-		return nil, err
-	}
-	opts := []worker.Option{
-		worker.WithNamespace(p.namespace), worker.WithWorker(id), worker.WithLogger(n.logger()),
-		worker.WithGenerator(atomicgen.WithFloor(floor)),
-		worker.WithTTL(worker.DefaultTTL + 2*n.layout.Tick()), // the ceiling must reach the next tick, however slow
-	}
+func (n *newRun) awaitTurn(ctx context.Context, p place, id int, floor time.Time) (lease *worker.Lease, err error) {
+	opts := n.options(p, worker.WithWorker(id), worker.WithGenerator(atomicgen.WithFloor(floor)),
+		worker.WithTTL(worker.DefaultTTL+2*n.layout.Tick())) // the ceiling must reach the next tick, however slow
 	announced := false
 	err = await.Backoff{First: 10 * time.Millisecond, Longest: 200 * time.Millisecond}.Retry(ctx, func() (again bool, err error) {
 		lease, err = worker.Acquire(ctx, p.Store, p.layout, opts...)
@@ -73,8 +62,8 @@ func (n *newRun) awaitTurn(ctx context.Context, id int, floor time.Time) (lease 
 		if !announced {
 			announced = true
 			holder := p.holderOf(ctx, id)
-			if holder.State == worker.Reserved { // it will never be free
-				return false, err
+			if holder.State == worker.Reserved {
+				return false, fmt.Errorf("worker %d is reserved for good in this machine's own store: give another --worker", id)
 			}
 			n.warnf("waiting for worker %d, which process %d on this machine holds", id, holder.PID)
 		}

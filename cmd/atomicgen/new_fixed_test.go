@@ -4,6 +4,7 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -87,25 +88,34 @@ func TestFixedWorkerWithEveryLayout(t *testing.T) {
 	}
 }
 
-func TestFixedWorkerGoesOnWithoutItsStore(t *testing.T) {
+func TestFixedWorkerNeverRunsUnleased(t *testing.T) {
 	t.Parallel()
-	for name, spoil := range map[string]func(dir string) error{
-		"no directory": func(dir string) error { return os.WriteFile(dir, nil, 0o600) },
-		"reserved": func(dir string) error {
-			store, err := filestore.Open(dir)
-			if err == nil {
-				_, err = worker.Reserve(t.Context(), store, atomicgen.Snowflake, worker.WithNamespace("snowflake"), worker.WithWorker(1))
+	for name, c := range map[string]struct {
+		spoil func(dir string) error
+		says  string
+	}{
+		"no directory": {func(dir string) error { return os.WriteFile(dir, nil, 0o600) }, "--store file:///DIR"},
+		"no namespace": {func(dir string) error {
+			with(t, "XDG_STATE_HOME="+filepath.Dir(dir), "new")
+			namespaces, err := filepath.Glob(filepath.Join(dir, "*snowflake*"))
+			for _, path := range namespaces {
+				err = errors.Join(err, os.RemoveAll(path), os.WriteFile(path, nil, 0o600))
 			}
 			return err
-		},
+		}, "--store file:///DIR"},
+		"reserved": {func(dir string) error {
+			store, err := filestore.Open(dir)
+			if err == nil {
+				_, err = worker.Reserve(t.Context(), store, atomicgen.Snowflake, worker.WithNamespace("snowflake"), worker.WithWorker(1), worker.WithTrustedStore())
+			}
+			return err
+		}, "reserved"},
 	} {
 		dir := t.TempDir()
-		testenv.Check(t, spoil(filepath.Join(dir, "atomicgen")))
-		got := with(t, "XDG_STATE_HOME="+dir, "new --worker 1 -n 5")
-		if got.code != 0 || !strings.Contains(got.stderr, "warning: another run") {
+		testenv.Check(t, c.spoil(filepath.Join(dir, "atomicgen")))
+		if got := with(t, "XDG_STATE_HOME="+dir, "new --worker 1 -n 5"); got.code != 1 || got.stdout != "" || !strings.Contains(got.stderr, c.says) {
 			t.Errorf("%s: %+v", name, got)
 		}
-		wantRising(t, got.stdout, 5)
 	}
 }
 

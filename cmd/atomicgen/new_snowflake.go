@@ -25,59 +25,25 @@ func (n *newRun) printSnowflakes(ctx context.Context) error {
 	return n.printLeased(ctx, w)
 }
 
-func (n *newRun) acquireWith(ctx context.Context, p place, opts []worker.Option) (*worker.Lease, error) {
-	return worker.Acquire(ctx, p.Store, p.layout, append(opts, worker.WithTTL(n.ttl))...)
-}
-
-// acquire leases a worker ID in the scope of the flags or the namespace.
+// acquire leases a worker ID that the flags, or else the namespace, allow.
 func (n *newRun) acquire(ctx context.Context, p place, w wish) (*worker.Lease, error) {
-	s, namespace, err := n.findScope(ctx, p, w, scope.Namespace.ForLease)
-	if err != nil {
-		return nil, err
-	}
-	if s.Inferred {
-		return n.acquireNear(ctx, p, w, s, namespace)
-	}
-	lease, err := n.acquireWith(ctx, p, n.optionsWithin(p, s, w))
-	if err != nil {
-		return nil, err
-	}
-	strayed, err := n.strayed(ctx, p, namespace, scope.Namespace.ForLease, lease.Status().Workers[0])
-	if err == nil && !strayed {
-		return lease, nil
-	}
-	n.release(lease)
-	if err != nil {
-		return nil, err
-	}
-	return n.acquire(ctx, p, w)
-}
-
-// acquireNear leases the free ID nearest to an inferred scope. It asks for one ID
-// at a time, since such a lease declares no range for later runs to take as a limit.
-func (n *newRun) acquireNear(ctx context.Context, p place, w wish, s scope.Scope, namespace scope.Namespace) (*worker.Lease, error) {
-	var tried []int
 	for {
-		id, guess, ok := namespace.Nearest(s, tried)
-		if w.derived && len(tried) == 0 {
-			id, guess, ok = w.id, false, true
+		within, err := n.findRange(ctx, p, w, scope.Namespace.ForLease)
+		if err != nil {
+			return nil, err
 		}
-		if !ok { // leases have had every ID, so none is another generator's
-			return n.acquireWith(ctx, p, n.optionsWithin(p, scope.Scope{Range: namespace.All}, w))
+		lease, err := worker.Acquire(ctx, p.Store, p.layout, append(n.optionsWithin(p, within, w), worker.WithTTL(n.ttl))...)
+		if err != nil {
+			return nil, err
 		}
-		lease, err := n.acquireWith(ctx, p, n.options(p, worker.WithWorker(id)))
-		switch {
-		case errors.Is(err, worker.ErrAllHeld), errors.Is(err, worker.ErrCorruptRecord), errors.Is(err, worker.ErrNewerRecord):
-			tried = append(tried, id)
-			continue
-		case errors.Is(err, worker.ErrStore) && n.wait:
-			lease, err = n.acquireWith(ctx, p, n.options(p, worker.WithWorker(id), worker.WithWait()))
+		keep, err := n.mayKeep(ctx, p, w, lease.Status().Workers[0])
+		if keep {
+			return lease, nil
 		}
-		if err == nil && guess {
-			n.warnf("warning: the holders in %q declare no range, so this run took worker %d, next to theirs. "+
-				"If generators outside the store could use it, give --range", p.namespace, id)
+		n.release(lease)
+		if err != nil {
+			return nil, err
 		}
-		return lease, err
 	}
 }
 
@@ -89,7 +55,7 @@ func (n *newRun) printLeased(ctx context.Context, w wish) error {
 	defer p.Close()
 	lease, err := n.acquire(ctx, p, w)
 	if err != nil {
-		return usageIfArgument(err)
+		return usageIfArgument(n.store.withWaysOut(err))
 	}
 	defer n.release(lease)
 	return n.printUntilExpiry(ctx, func(dst []atomicgen.ID) (int, error) {

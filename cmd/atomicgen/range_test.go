@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
+	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -20,7 +21,8 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// neighbours are leases in this process, on a store that the command is given.
+// neighbours are leases in this process, on a store that the command is given. It is
+// trusted, so that nothing waits.
 type neighbours struct {
 	*testing.T
 	store worker.Store
@@ -31,20 +33,20 @@ func newNeighbours(t *testing.T) neighbours {
 	dir := t.TempDir()
 	store, err := filestore.Open(dir)
 	testenv.Check(t, err)
-	return neighbours{t, store, " --store " + fileURL(dir)}
+	return neighbours{t, store, " --trusted-store --store " + fileURL(dir)}
 }
 
 func (n neighbours) hold(opts ...worker.Option) *worker.Lease {
 	n.Helper()
 	lease, err := worker.Acquire(n.Context(), n.store, atomicgen.Snowflake,
-		append(opts, worker.WithTTL(time.Hour), worker.WithLogger(slog.New(slog.DiscardHandler)))...)
+		append(opts, worker.WithTrustedStore(), worker.WithTTL(time.Hour), worker.WithLogger(slog.New(slog.DiscardHandler)))...)
 	testenv.Check(n, err)
 	n.Cleanup(func() { _ = lease.Close() })
 	return lease
 }
 
 // takes runs `new` or `reserve`, which must take a worker ID from first to last.
-func (n neighbours) takes(args string, first, last int) (id int, stderr string) {
+func (n neighbours) takes(args string, first, last int) (id int) {
 	n.Helper()
 	got := cli(n.T, "", args+n.flag)
 	number, err := strconv.ParseInt(strings.TrimSpace(got.stdout), 10, 64)
@@ -54,7 +56,7 @@ func (n neighbours) takes(args string, first, last int) (id int, stderr string) 
 	if err != nil || got.code != 0 || id < first || id > last {
 		n.Errorf("%s took worker %d, want %d to %d: %+v", args, id, first, last, got)
 	}
-	return id, got.stderr
+	return id
 }
 
 func (n neighbours) refuses(args, reason string) {
@@ -74,7 +76,7 @@ func TestKeepsToTheDeclaredRange(t *testing.T) {
 		n.takes("new", 768, 1023)
 		n.takes("reserve", 768, 1023)
 	}
-	if got := cli(t, "", "workers"+n.flag).stdout; !strings.Contains(got, " RANGE\n") || !strings.Contains(got, " 10-12\n") || !strings.Contains(got, " -\n") {
+	if got := cli(t, "", "workers"+strings.TrimPrefix(n.flag, " --trusted-store")).stdout; !strings.Contains(got, " RANGE\n") || !strings.Contains(got, " 10-12\n") || !strings.Contains(got, " -\n") {
 		t.Errorf("workers printed:\n%s", got)
 	}
 
@@ -91,72 +93,108 @@ func TestKeepsToTheDeclaredRange(t *testing.T) {
 }
 
 // A holder that is given one ID declares no range, like those of earlier releases.
-func TestStaysAmongHoldersThatDeclareNothing(t *testing.T) {
+func TestNeedsARangeBesideHoldersThatDeclareNone(t *testing.T) {
 	n := newNeighbours(t)
-	n.hold(worker.WithWorker(800))
-	n.refuses("reserve", "declare no range")
-	if _, stderr := n.takes("new", 801, 801); !strings.Contains(stderr, "--range") {
-		t.Errorf("a guess came with no warning, but %q", stderr)
+	n.takes("new", 0, 1023)
+	holder := n.hold(worker.WithWorker(5))
+	for _, args := range []string{"new", "new --wait", "reserve"} {
+		n.refuses(args, "Give --range")
 	}
-
-	// No run may narrow the range of the others.
-	var runs sync.WaitGroup
-	for range 8 {
-		runs.Go(func() { n.takes("new -n 1", 801, 830) })
-	}
-	runs.Wait()
-	if got := cli(t, "", "workers --json"+n.flag).stdout; strings.Contains(got, `"range"`) {
-		t.Errorf("a run declared a range that it had only inferred:\n%s", got)
-	}
-
-	n.hold(worker.WithWorker(900))
-	for range 10 {
-		if _, stderr := n.takes("new", 801, 899); stderr != "" {
-			t.Errorf("between two holders, new said %q", stderr)
-		}
-		n.takes("reserve", 801, 899)
-	}
+	n.takes("new --range 100-199", 100, 199)
+	n.takes("reserve --range 100-199", 100, 199)
+	n.refuses("new", "Give --range")
+	testenv.Check(t, holder.Close())
+	n.takes("new", 100, 199)
 }
 
-// justWiped shows no records to its first List, as before holders have rewritten theirs.
+func TestAFinishedFixedRunLimitsNothing(t *testing.T) {
+	n := newNeighbours(t)
+	n.takes("new --worker 5", 5, 5)
+	n.takes("reserve", 0, 1023)
+	n.takes("new", 0, 1023)
+}
+
+func TestReserveNeedsALeaseOrCreate(t *testing.T) {
+	n := newNeighbours(t)
+	n.hold(worker.WithNamespace("orders"))
+	for _, args := range []string{"reserve", "reserve --namespace ordres", "reserve --namespace ordres --range 4-5", "reserve --worker 4"} {
+		n.refuses(args, "--create")
+	}
+	for _, namespace := range []string{worker.DefaultNamespace, "ordres"} {
+		if values, err := n.store.List(t.Context(), namespace); len(values) != 0 || err != nil {
+			t.Errorf("a refusal left %q in %s, %v", values, namespace, err)
+		}
+	}
+	n.takes("reserve --namespace orders", 0, 1023)
+	n.takes("reserve --create", 0, 1023)
+	n.refuses("reserve", "--create")
+}
+
+// justWiped hides records from its first List, as before their holders have written them again.
 type justWiped struct {
 	worker.Store
+	lost   string // the start of their keys
 	listed bool
 }
 
 func (s *justWiped) List(ctx context.Context, namespace string) (map[string][]byte, error) {
+	values, err := s.Store.List(ctx, namespace)
 	if !s.listed {
 		s.listed = true
-		return nil, nil
+		maps.DeleteFunc(values, func(key string, _ []byte) bool { return strings.HasPrefix(key, s.lost) })
 	}
-	return s.Store.List(ctx, namespace)
+	return values, err
+}
+
+// afterWipe takes a reservation and a lease, each from a store that has just lost records.
+func (n neighbours) afterWipe(lost string) (reserved, leased int, reserveErr, leaseErr error) {
+	wiped := func() place {
+		return place{&storeurl.Opened{Store: &justWiped{Store: n.store, lost: lost}}, worker.DefaultNamespace, atomicgen.Snowflake}
+	}
+	cmd := &cobra.Command{}
+	run := &newRun{claim: (&app{err: io.Discard}).addClaimFlags(cmd), ttl: time.Hour}
+	testenv.Check(n, cmd.ParseFlags(strings.Fields(n.flag)))
+	ctx, cancel := context.WithTimeout(n.Context(), time.Minute)
+	defer cancel()
+	reserved, reserveErr = run.reserveIn(ctx, wiped(), wish{})
+	lease, leaseErr := run.acquire(ctx, wiped(), wish{})
+	if leaseErr == nil {
+		leased = lease.Status().Workers[0]
+		testenv.Check(n, lease.Close())
+	}
+	return reserved, leased, reserveErr, leaseErr
 }
 
 func TestKeepsToTheRangeAfterAWipe(t *testing.T) {
 	n := newNeighbours(t)
-	n.hold(worker.WithRange(100, 131))
-	wiped := func() place {
-		return place{&storeurl.Opened{Store: &justWiped{Store: n.store}}, worker.DefaultNamespace, atomicgen.Snowflake}
-	}
-	run := &newRun{claim: (&app{err: io.Discard}).addClaimFlags(&cobra.Command{}), ttl: time.Hour}
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	for range 3 {
-		reserved, err := run.reserveIn(ctx, wiped(), wish{})
-		testenv.Check(t, err)
-		lease, err := run.acquire(ctx, wiped(), wish{})
-		testenv.Check(t, err)
-		if leased := lease.Status().Workers[0]; min(leased, reserved) < 100 || max(leased, reserved) > 131 {
-			t.Errorf("it leased %d and reserved %d", leased, reserved)
+	n.takes("new --range 10-12", 10, 12)
+	n.hold(worker.WithRange(200, 231))
+	for _, lost := range []string{"", "worker-", "worker-2"} {
+		reserved, leased, reserveErr, leaseErr := n.afterWipe(lost)
+		if reserveErr != nil || leaseErr != nil || min(leased, reserved) < 200 || max(leased, reserved) > 231 {
+			t.Errorf("without %q, it reserved %d, %v, and leased %d, %v", lost, reserved, reserveErr, leased, leaseErr)
 		}
-		testenv.Check(t, lease.Close())
 	}
 }
 
-func TestDefaultStoreInfersNoRange(t *testing.T) {
-	state := strings.ReplaceAll("HOME=@\nXDG_STATE_HOME=@\nLocalAppData=@", "@", t.TempDir())
-	for _, args := range []string{"new --worker 7", "reserve", "new"} {
-		if got := with(t, state, args); got.code != 0 {
+func TestRefusesAfterAWipeToo(t *testing.T) {
+	n := newNeighbours(t)
+	n.hold(worker.WithWorker(5))
+	_, _, reserveErr, leaseErr := n.afterWipe("")
+	for _, err := range []error{reserveErr, leaseErr} {
+		if err == nil || !strings.Contains(err.Error(), "Give --range") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestDefaultStoreNeedsNoRange(t *testing.T) {
+	dir := t.TempDir()
+	store, err := filestore.Open(filepath.Join(dir, "atomicgen"))
+	testenv.Check(t, err)
+	neighbours{T: t, store: store}.hold(worker.WithNamespace("snowflake"), worker.WithWorker(7))
+	for _, args := range []string{"reserve", "new"} {
+		if got := with(t, "XDG_STATE_HOME="+dir, args); got.code != 0 {
 			t.Errorf("%s: %+v", args, got)
 		}
 	}
@@ -164,8 +202,9 @@ func TestDefaultStoreInfersNoRange(t *testing.T) {
 
 func TestReserveIsForGood(t *testing.T) {
 	n := newNeighbours(t)
-	a, _ := n.takes("reserve --range 4-5", 4, 5)
-	b, _ := n.takes("reserve --range 4-5", 4, 5)
+	n.takes("new --worker 1", 1, 1)
+	a := n.takes("reserve --range 4-5", 4, 5)
+	b := n.takes("reserve --range 4-5", 4, 5)
 	if a == b {
 		t.Errorf("worker %d was reserved twice", a)
 	}
@@ -177,7 +216,7 @@ func TestReserveIsForGood(t *testing.T) {
 func TestReservationMakesIDs(t *testing.T) {
 	at := time.Date(2024, 2, 29, 12, 0, 0, 123456789, time.UTC)
 	for _, l := range []atomicgen.Layout{atomicgen.Twitter, atomicgen.Sonyflake} {
-		args := fmt.Sprintf("reserve --worker 9 --layout %s", l)
+		args := fmt.Sprintf("reserve --create --worker 9 --layout %s", l)
 		var r reservation
 		testenv.Check(t, json.Unmarshal([]byte(cli(t, "", args+" --json").stdout), &r))
 		epoch, err := time.Parse(time.RFC3339, r.Epoch)

@@ -2,8 +2,8 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/atomicgen/atomicgen"
@@ -21,16 +21,19 @@ lease for good, and print it. Standard error, or --json, gives the sum that make
 an old row's ID from its time, so that SQL can do the backfill.
 
 No generator may ever have used the ID, and the store knows only of its own. With
-no --range or --worker, the ID is one from the range of the namespace's holders.`,
+no --range or --worker, the ID is one from the range of the namespace's holders.
+
+A namespace that no lease has used may be a misspelling, so it needs --create.`,
 		Example: `  atomicgen reserve --store postgres://db.internal/orders --namespace orders
   atomicgen reserve --store etcd://127.0.0.1:2379 --layout twitter --range 1000-1023 --json`,
 		Args: cobra.NoArgs,
 	}
 	c, asJSON := a.addClaimFlags(cmd), jsonFlag(cmd)
+	create := cmd.Flags().Bool("create", false, "reserve even in a namespace that no lease has used")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		id, err := c.reserve(cmd.Context())
+		id, err := c.reserve(cmd.Context(), *create)
 		if err != nil {
-			return usageIfArgument(err)
+			return usageIfArgument(c.store.withWaysOut(err))
 		}
 		r := newReservation(*c.layout, id)
 		if *asJSON {
@@ -45,9 +48,14 @@ no --range or --worker, the ID is one from the range of the namespace's holders.
 	return cmd
 }
 
-func (c *claim) reserve(ctx context.Context) (int, error) {
+func (c *claim) reserve(ctx context.Context, create bool) (int, error) {
 	w, err := c.parseWorker()
 	if err != nil {
+		return 0, err
+	}
+	// Bad usage is reported before anything about the namespace.
+	within, _ := c.givenRange(w)
+	if _, err := c.layout.Compose(atomicgen.Parts{Time: c.layout.Epoch(), Worker: within.Last}); err != nil {
 		return 0, err
 	}
 	p, err := c.store.open(ctx, *c.layout)
@@ -55,26 +63,44 @@ func (c *claim) reserve(ctx context.Context) (int, error) {
 		return 0, err
 	}
 	defer p.Close()
+	if !create {
+		if err := c.checkLeased(ctx, p); err != nil {
+			return 0, err
+		}
+	}
 	return c.reserveIn(ctx, p, w)
 }
 
+// checkLeased fails for a namespace that no lease has used. The fleet is then in
+// another, and may be using whichever ID this one would give.
+func (c *claim) checkLeased(ctx context.Context, p place) error {
+	_, records, err := c.list(ctx, p)
+	if slices.ContainsFunc(records, scope.IsLease) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return fmt.Errorf("no lease has used the namespace %q, so an ID that is reserved there may be one that the fleet uses. "+
+		"Check --store and --namespace, or give --create", p.namespace)
+}
+
+// reserveIn reserves a worker ID that the flags, or else the namespace, allow. One
+// that the namespace turns out not to allow stays reserved, and is never printed.
 func (c *claim) reserveIn(ctx context.Context, p place, w wish) (int, error) {
-	s, namespace, err := c.findScope(ctx, p, w, scope.Namespace.ForReservation)
-	if err != nil {
-		return 0, err
+	for {
+		within, err := c.findRange(ctx, p, w, scope.Namespace.ForReservation)
+		if err != nil {
+			return 0, err
+		}
+		id, err := worker.Reserve(ctx, p.Store, p.layout, c.optionsWithin(p, within, w)...)
+		if err != nil {
+			return 0, err
+		}
+		if keep, err := c.mayKeep(ctx, p, w, id); keep || err != nil {
+			return id, err
+		}
 	}
-	id, err := worker.Reserve(ctx, p.Store, p.layout, c.optionsWithin(p, s, w)...)
-	if s.Inferred && errors.Is(err, worker.ErrAllHeld) {
-		err = fmt.Errorf("%w\nIts holders declare no range, so an ID beyond theirs may be another generator's. Give --range", err)
-	}
-	if err != nil {
-		return 0, err
-	}
-	strayed, err := c.strayed(ctx, p, namespace, scope.Namespace.ForReservation, id)
-	if strayed {
-		return c.reserveIn(ctx, p, w)
-	}
-	return id, err
 }
 
 // A reservation is the output of `reserve --json`, whose keys are a promise. An ID

@@ -47,12 +47,23 @@ type place struct {
 	layout    atomicgen.Layout
 }
 
+const waysOut = "This machine's own store cannot be used. Make its directory writable, " +
+	"or give another with --store file:///DIR or $" + storeVariable + ". IDs of another --kind, such as uuid7, need no store"
+
+// withWaysOut adds the ways out to a failure of this machine's own store.
+func (f *storeFlags) withWaysOut(err error) error {
+	if f.given() || !errors.Is(err, worker.ErrStore) {
+		return err
+	}
+	return fmt.Errorf("%w\n%s", err, waysOut)
+}
+
 // open opens the store that was named, or else this machine's own.
 func (f *storeFlags) open(ctx context.Context, l atomicgen.Layout) (place, error) {
 	if !f.given() {
 		p, err := f.openLocal(ctx, l)
 		if err != nil {
-			err = fmt.Errorf("%w\nGive another place with --store file:///DIR, or a fixed --worker", err)
+			err = fmt.Errorf("%w\n%s", err, waysOut)
 		}
 		return p, err
 	}
