@@ -23,7 +23,8 @@ const shop = module + "/integration/shop"
 // packages, and these variables that a page has introduced in words.
 var (
 	packages = []string{
-		"context", "errors", "fmt", "log", "log/slog", "os", "time", "database/sql",
+		"context", "errors", "fmt", "log", "log/slog", "os", "time", "database/sql", "reflect",
+		"github.com/fxamacker/cbor/v2", "github.com/vmihailenco/msgpack/v5", "github.com/jinzhu/copier",
 		"github.com/prometheus/client_golang/prometheus", "github.com/jackc/pgx/v5/pgxpool", "github.com/redis/go-redis/v9",
 		module, module + "/worker", module + "/counter", module + "/drift", module + "/metrics",
 		module + "/column", module + "/column/pgxcolumn",
@@ -43,7 +44,7 @@ func program(snippet, position string) string {
 	}
 	head := "package snippet\n"
 	for _, p := range packages {
-		name := strings.TrimPrefix(path.Base(strings.TrimSuffix(p, "/v9")), "go-")
+		name := strings.TrimPrefix(path.Base(regexp.MustCompile(`/v\d+$`).ReplaceAllString(p, "")), "go-")
 		if regexp.MustCompile(`\b` + name + `\.[A-Z]`).MatchString(regexp.MustCompile(`// .*`).ReplaceAllString(body, "")) {
 			head += fmt.Sprintf("import %q\n", p)
 		}
