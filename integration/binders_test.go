@@ -33,7 +33,8 @@ var binders = map[string]func(query url.Values, dst any) error{
 	},
 	"oapi-codegen": func(query url.Values, dst any) error {
 		bind := func(name string, required bool) error {
-			return runtime.BindQueryParameter("form", true, required, strings.ToLower(name), query, field(dst, name).Addr().Interface())
+			return runtime.BindQueryParameterWithOptions("form", true, required, strings.ToLower(name), query,
+				field(dst, name).Addr().Interface(), runtime.BindQueryParameterOptions{})
 		}
 		return errors.Join(bind("One", true), bind("Pointer", false), bind("Absent", false), bind("Many", true))
 	},
