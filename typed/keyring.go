@@ -124,34 +124,26 @@ type misdeclared struct{}
 
 func (misdeclared) Keyring() *Keyring { return nil }
 
-// inRange reports whether the ID's keyed text can be read back. Only a conversion
-// makes an ID that is negative, or a Kairos that is too wide.
-func (id Core[E, K]) inRange() bool {
-	switch bare := any(&id.BareID).(type) {
-	case *atomicgen.ID:
-		return *bare >= 0
-	case *atomicgen.Kairos:
-		return (*keyed.Block)(bare).IsKairos()
-	}
-	return true
-}
-
 // appendKeyed appends what follows the prefix.
 func (id Core[E, K]) appendKeyed(b []byte, ring *Keyring, prefix string) ([]byte, error) {
 	keys, err := ring.keys(prefix)
 	if err != nil {
 		return b, err
 	}
-	var block keyed.Block
+	block, valid := keyed.Block{}, true
 	switch bare := any(&id.BareID).(type) {
 	case *atomicgen.ID:
-		block = keyed.BlockOf(*bare)
+		block, valid = keyed.BlockOf(*bare), *bare >= 0
 	case *atomicgen.Kairos:
 		block = keyed.Block(*bare)
+		valid = block.IsKairos()
 	case *atomicgen.ULID:
 		block = keyed.Block(*bare)
 	case *atomicgen.UUID:
 		block = keyed.Block(*bare)
+	}
+	if !valid {
+		return b, errorf(atomicgen.ErrRange, "an ID of the entity %q is negative or too wide", prefix)
 	}
 	return keys.Append(b, &block), nil
 }

@@ -43,7 +43,7 @@ func (id Core[E, K]) MarshalBinary() ([]byte, error) {
 	if err := refuseKeyed[E](); err != nil {
 		return nil, err
 	}
-	return id.appendText(id.buffer(), nil)
+	return id.MarshalText()
 }
 
 // UnmarshalBinary implements [encoding.BinaryUnmarshaler]. It fails for the same

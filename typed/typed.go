@@ -126,27 +126,15 @@ const (
 )
 
 // String returns the prefix, '_' and the text of the bare ID, or the keyed text.
-// It panics if the entity's [Keyring] is nil or cannot be used, because any text
-// that stood in for the ID would be taken for it.
+// It panics if the entity's [Keyring] is nil or cannot be used, because the text of
+// every ID would then be an error that a program could take for the ID.
 func (id Core[E, K]) String() string {
-	text, err := id.text()
-	if err != nil {
+	text, err := id.textOrStandIn()
+	if err != nil && !errors.Is(err, atomicgen.ErrRange) {
 		panic(err)
 	}
 	return text
 }
-
-// text has a result even for an ID that is out of range, which a log should show.
-func (id Core[E, K]) text() (string, error) {
-	entity := asKeyed[E]()
-	text, err := id.appendText(make([]byte, 0, maxTextLen), entity)
-	if err != nil && entity == nil {
-		return E{}.Prefix() + "_" + id.BareID.String(), nil
-	}
-	return string(text), err
-}
-
-var hashSeed = maphash.MakeSeed()
 
 // Format implements [fmt.Formatter]. Every verb gets [Core.String], since %d and
 // %#v would otherwise show the bare ID behind keyed text.
@@ -154,25 +142,28 @@ var hashSeed = maphash.MakeSeed()
 // Package fmt recovers from a panic, and would print the same for every ID. So where
 // String panics, Format writes the error and a hash that tells this process's IDs apart.
 func (id Core[E, K]) Format(f fmt.State, verb rune) {
-	text, err := id.text()
-	if err != nil {
-		_, _ = fmt.Fprintf(f, "%%!%c(%v; hash %x)", verb, err, maphash.Comparable(hashSeed, id))
-		return
-	}
+	text, _ := id.textOrStandIn()
 	_, _ = fmt.Fprintf(f, fmt.FormatString(f, verb), text)
+}
+
+var hashSeed = maphash.MakeSeed()
+
+// textOrStandIn returns something to print for any ID, and the error if that is not
+// the keyed text that it should be. Two IDs never get the same, and a keyed one stays hidden.
+func (id Core[E, K]) textOrStandIn() (string, error) {
+	text, err := id.AppendText(make([]byte, 0, maxTextLen))
+	switch {
+	case err == nil:
+		return string(text), nil
+	case asKeyed[E]() != nil:
+		return fmt.Sprintf("%s_(%v; hash %x)", E{}.Prefix(), err, maphash.Comparable(hashSeed, id)), err
+	default:
+		return E{}.Prefix() + "_" + id.BareID.String(), nil // a log should still show it
+	}
 }
 
 // AppendText implements [encoding.TextAppender]. It allocates only to grow b.
 func (id Core[E, K]) AppendText(b []byte) ([]byte, error) {
-	entity := asKeyed[E]()
-	if entity != nil && !id.inRange() {
-		return b, errorf(atomicgen.ErrRange, "an ID of the entity %q is negative or too wide", E{}.Prefix())
-	}
-	return id.appendText(b, entity)
-}
-
-// appendText appends the entity's keyed text, or the plain text if it is nil.
-func (id Core[E, K]) appendText(b []byte, entity keyedEntity) ([]byte, error) {
 	prefix, err := prefixOf[E]()
 	if err != nil {
 		return b, err
@@ -181,7 +172,7 @@ func (id Core[E, K]) appendText(b []byte, entity keyedEntity) ([]byte, error) {
 	if prefix != "" {
 		text = append(append(text, prefix...), '_')
 	}
-	if entity != nil {
+	if entity := asKeyed[E](); entity != nil {
 		text, err = id.appendKeyed(text, entity.Keyring(), prefix)
 	} else {
 		text, err = id.appendBare(text)
