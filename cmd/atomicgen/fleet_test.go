@@ -184,7 +184,7 @@ func (f *fleet) crowd(url string) {
 	for range 200 {
 		closed.Go(func() {
 			lease, err := worker.Acquire(ctx, opened.Store, atomicgen.Snowflake, worker.WithNamespace("crowd"),
-				worker.WithTTL(time.Hour), worker.WithWait(), worker.WithLogger(slog.New(slog.DiscardHandler)))
+				worker.WithTrustedStore(), worker.WithTTL(time.Hour), worker.WithWait(), worker.WithLogger(slog.New(slog.DiscardHandler)))
 			if acquired.Done(); err != nil || holders[lease.Status().Workers[0]].Add(1) != 1 {
 				f.Errorf("error %v, or a worker ID was given twice", err)
 				return
