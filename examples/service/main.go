@@ -69,8 +69,7 @@ func serve(ctx context.Context, listener net.Listener, dir string, ntpServers []
 		return err
 	}
 	// The command uses this namespace too, so its IDs and ours never clash.
-	// The TTL rides out a store outage of 110 s, and is how long a crash keeps the worker ID.
-	lease, err := worker.Acquire(ctx, store, atomicgen.Snowflake, worker.WithNamespace("snowflake"), worker.WithTTL(2*time.Minute))
+	lease, err := worker.Acquire(ctx, store, atomicgen.Snowflake, worker.WithNamespace("snowflake"))
 	if err != nil {
 		return err
 	}
