@@ -2,9 +2,15 @@ package atomicgen
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"math"
+	"net/url"
+	"reflect"
+	"strings"
 
+	"github.com/atomicgen/atomicgen/internal/param"
 	"github.com/atomicgen/atomicgen/internal/roundtrip"
 )
 
@@ -126,4 +132,138 @@ func writePadded(f fmt.State, text []byte) {
 	if !f.Flag('-') {
 		_, _ = f.Write(text)
 	}
+}
+
+// Methods that other libraries look for by name, since they pass over the
+// standard interfaces. Module integration tests each against its library.
+
+// Equal reports whether id == other, so that go-cmp shows the text.
+func (id ID) Equal(other ID) bool { return id == other }
+
+// Equal reports whether k == other, so that go-cmp shows the text.
+func (k Kairos) Equal(other Kairos) bool { return k == other }
+
+// Equal reports whether u == other, so that go-cmp shows the text.
+func (u ULID) Equal(other ULID) bool { return u == other }
+
+// Equal reports whether u == other, so that go-cmp shows the text.
+func (u UUID) Equal(other UUID) bool { return u == other }
+
+// UnmarshalParam reads a path, query or form value, for gin and echo. An empty
+// one is 0, as it is for their other integers.
+func (id *ID) UnmarshalParam(s string) error {
+	if s == "" {
+		*id = 0
+		return nil
+	}
+	return id.setText(s)
+}
+
+// UnmarshalParam reads a path, query or form value, for gin and echo.
+func (k *Kairos) UnmarshalParam(s string) error { return k.setText(s) }
+
+// UnmarshalParam reads a path, query or form value, for gin and echo.
+func (u *ULID) UnmarshalParam(s string) error { return u.setText(s) }
+
+// UnmarshalParam reads a path, query or form value, for gin and echo.
+func (u *UUID) UnmarshalParam(s string) error { return u.setText(s) }
+
+// Bind reads a parameter for oapi-codegen, which would otherwise accept a negative one.
+func (id *ID) Bind(s string) error { return id.setText(s) }
+
+// EncodeValues writes the text for go-querystring, which would otherwise write each
+// byte. It passes a nil pointer as the zero value, so that is written as empty.
+func (k Kairos) EncodeValues(key string, query *url.Values) error { return param.Add(query, key, k) }
+
+// EncodeValues is like [Kairos.EncodeValues].
+func (u ULID) EncodeValues(key string, query *url.Values) error { return param.Add(query, key, u) }
+
+// EncodeValues is like [Kairos.EncodeValues].
+func (u UUID) EncodeValues(key string, query *url.Values) error { return param.Add(query, key, u) }
+
+// Receiver lets huma read a path, query or header value as text. Otherwise it
+// would read an integer, and then refuse that for not being a string.
+func (id *ID) Receiver() reflect.Value { return reflect.ValueOf(&idParam{id}).Elem() }
+
+// An idParam reads an ID, and is not an integer to reflection.
+type idParam struct{ id *ID }
+
+func (p *idParam) UnmarshalText(text []byte) error { return p.id.UnmarshalText(text) }
+
+// JSONSchemaAlias tells invopop/jsonschema that an ID is a string.
+func (ID) JSONSchemaAlias() any { return "" }
+
+// JSONSchemaAlias tells invopop/jsonschema that a Kairos is a string.
+func (Kairos) JSONSchemaAlias() any { return "" }
+
+// JSONSchemaAlias tells invopop/jsonschema that a ULID is a string.
+func (ULID) JSONSchemaAlias() any { return "" }
+
+// JSONSchemaAlias tells invopop/jsonschema that a UUID is a string.
+func (UUID) JSONSchemaAlias() any { return "" }
+
+// ScanRedis reads a field of a hash, for go-redis: the binary form, which it
+// writes, or text. Eight digits could be either, and are refused with [ErrType].
+func (id *ID) ScanRedis(s string) error {
+	if len(s) != 8 {
+		return id.setText(s)
+	}
+	if strings.Trim(s, "0123456789") == "" {
+		return parseError("ID", s, ErrType, "eight digits are ambiguous, as they could be text or the binary form: "+
+			"read the field as a string, and call ParseID or UnmarshalBinary")
+	}
+	return id.UnmarshalBinary([]byte(s))
+}
+
+// ScanRedis reads a field of a hash, for go-redis: the binary form or text.
+func (k *Kairos) ScanRedis(s string) error { return scan128("Kairos", []byte(s), k.setText, k.setUUID) }
+
+// ScanRedis reads a field of a hash, for go-redis: the binary form or text.
+func (u *ULID) ScanRedis(s string) error { return scan128("ULID", []byte(s), u.setText, u.setUUID) }
+
+// ScanRedis reads a field of a hash, for go-redis: the binary form or text.
+func (u *UUID) ScanRedis(s string) error { return u.Scan([]byte(s)) }
+
+// MongoDB's driver stores an ID as an integer, and the others as binary data,
+// with no help. These methods check the range of the two types that have one.
+const (
+	bsonDouble, bsonUndefined, bsonNull, bsonInt32, bsonInt64 = 0x01, 0x06, 0x0a, 0x10, 0x12
+
+	bsonHeader16 = "\x10\x00\x00\x00\x00" // a length of 16, and the generic subtype
+)
+
+// UnmarshalBSONValue reads a whole number, for version 2 of MongoDB's driver.
+// Null is 0, as it is for the driver's other integers.
+func (id *ID) UnmarshalBSONValue(bsonType byte, data []byte) error {
+	le := binary.LittleEndian
+	switch {
+	case bsonType == bsonNull || bsonType == bsonUndefined:
+		return id.Scan(int64(0))
+	case bsonType == bsonInt32 && len(data) == 4:
+		return id.Scan(int64(int32(le.Uint32(data))))
+	case bsonType == bsonInt64 && len(data) == 8:
+		return id.Scan(int64(le.Uint64(data)))
+	case bsonType == bsonDouble && len(data) == 8:
+		// From 2^53 up, a double may be another ID that was rounded.
+		if f := math.Float64frombits(le.Uint64(data)); f == math.Trunc(f) && math.Abs(f) < 1<<53 {
+			return id.Scan(int64(f))
+		}
+	}
+	return parseError("ID", view(data), ErrType, "it is not an exact integer in BSON")
+}
+
+// UnmarshalBSON reads binary data or a string, for both versions of MongoDB's
+// driver. Null is the zero Kairos, as it is for the driver's own types.
+func (k *Kairos) UnmarshalBSON(data []byte) error {
+	// The driver does not say which type it passes, so the framing must.
+	switch {
+	case len(data) == 0:
+		*k = Kairos{}
+		return nil
+	case strings.HasPrefix(view(data), bsonHeader16):
+		return k.UnmarshalBinary(data[len(bsonHeader16):])
+	case len(data) > 4 && int(binary.LittleEndian.Uint32(data)) == len(data)-4:
+		return k.UnmarshalText(data[4 : len(data)-1])
+	}
+	return parseError("Kairos", view(data), ErrType, "it is neither BSON binary data of 16 bytes nor a string")
 }

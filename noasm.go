@@ -2,7 +2,9 @@
 
 package atomicgen
 
-import "github.com/atomicgen/atomicgen/internal/clock"
+import (
+	"github.com/atomicgen/atomicgen/internal/clock"
+)
 
 // The race detector cannot see into assembly, so it gets the portable code.
 const assembly = false
@@ -22,3 +24,11 @@ func backOff() {
 		readCounter()
 	}
 }
+
+func putCrockford(b []byte, src *ULID) { putCrockfordGeneric(b, src) }
+
+func parseULID(dst *ULID, s string) error { return parseULIDGeneric(dst, s) }
+
+func putUUID(b []byte, src *UUID) { putUUIDGeneric(b, src) }
+
+func parseUUID(dst *UUID, s string) error { return parseUUIDGeneric(dst, s) }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -246,4 +247,183 @@ func raise(v *atomic.Int64, x int64) bool {
 		}
 	}
 	return false
+}
+
+// This file is the whole policy for a wall clock that falls behind the IDs
+// already issued. It belongs to a generator and not to the clock, because one
+// generator can be behind its floor, or strict, while another is not.
+//
+// The clock says how far it has been stepped in all, and a generator notes how
+// much of that its IDs' time has followed. Say that both are 0, and the clock then
+// steps back 3 s. It now says -3 s, so ID time leads it by 3 s. The generator gives
+// up a little of that lead with each tick, until it too has followed -3 s. A floor
+// ahead of the clock starts a generator with such a lead.
+
+// strictWait is the largest backward step that a strict generator waits out.
+const strictWait = 5 * time.Millisecond
+
+// idTime returns the time for an ID, and by how much a step has put the wall
+// clock behind the IDs issued.
+func (g *Generator) idTime(last *position, now *clock.Reading) (t int64, behind time.Duration) {
+	if last.tick < 0 {
+		return now.Wall, 0
+	}
+	lead := last.followed - now.Stepped
+	unstepped := now.Wall + lead
+
+	// A faulty counter can put the word ahead by up to an anchor's span. If the
+	// real clock is further behind than that, it has stepped, even if this reading
+	// does not say so. The next tick is then due at once.
+	earliest := g.layout.startOf(max(last.tick-g.borrow, 0))
+	if !now.IsEstimate() && earliest-unstepped > clock.Span.Microseconds() {
+		unstepped = earliest + 2*g.layout.tick
+	}
+	if unstepped <= now.Wall {
+		return now.Wall, 0
+	}
+
+	// The last ID was issued no later than reached or the end of its tick, and no
+	// earlier than that tick began, less any borrowing. Neither can be after unstepped.
+	lastIssue := min(max(min(last.reached, g.layout.startOf(last.tick+1)), earliest), unstepped)
+	behind = clock.Duration(lastIssue - now.Wall)
+	if behind < clock.MinStep {
+		behind = 0
+	}
+	if g.strict {
+		return now.Wall, behind
+	}
+
+	// Each tick lasts a ninth longer, so time runs at 90% speed. It also moves
+	// only a tick at a time, so idle time counts in full towards catching up.
+	slowed := min(unstepped-(g.layout.tick/9+1), g.layout.startOf(last.tick+2)-1)
+	return max(now.Wall, slowed), behind
+}
+
+// follow notes that the generator's time was t at a reading. If the note has
+// changed since last was loaded, another caller has made it, and it stands.
+func (g *Generator) follow(last *position, now *clock.Reading, t int64) {
+	if followed := now.Stepped + t - now.Wall; followed != last.followed {
+		g.followed.CompareAndSwap(last.followed, followed)
+	}
+}
+
+// A queue serves the callers of a full tick in the order that they came. Only
+// its head watches the clock. The rest are parked, and cost nothing.
+type queue struct {
+	waiting atomic.Int64
+	// head has room for one. The runtime wakes blocked senders oldest first.
+	// It is nil if made in a synctest bubble, whose channels may not leave it.
+	head chan struct{}
+}
+
+func (q *queue) init() {
+	if !clock.InBubble() {
+		q.head = make(chan struct{}, 1)
+	}
+}
+
+// topSeq returns the last sequence number of a tick that a request may have. Some
+// are kept for the queue: without any, a running caller would empty each tick
+// before a waiter woke. With one for every waiter, busy callers would pay a
+// goroutine switch for each ID. So it is one for each, up to a sixteenth of the tick.
+func (g *Generator) topSeq(req request) int64 {
+	if req.hasTurn {
+		return g.seqMax
+	}
+	return g.seqMax - min(req.waiting, g.seqMax>>4+1)
+}
+
+// A reserver is [Generator.reserve], or a Pool's for one caller.
+type reserver func(request) (run, error)
+
+// noWait is the context of TryNext, which never joins the queue.
+var noWait context.Context = noWaitContext{context.Background()}
+
+type noWaitContext struct{ context.Context }
+
+// take gets up to want IDs from reserve, and waits for them if it must. The
+// waiting is on g's clock, and counts in g's Stats.
+func (q *queue) take(ctx context.Context, g *Generator, reserve reserver, want int64) (run, error) {
+	r, err := reserve(request{want: want, waiting: q.waiting.Load()})
+	switch {
+	case r.wait == 0:
+		return r, err
+	case ctx != noWait:
+		return q.serve(ctx, g, reserve, want)
+	case err == ErrClockBackwards: //nolint:errorlint // reserve returns the bare sentinel, so that waiting does not allocate
+		return r, &ClockError{r.wait}
+	}
+	return r, err
+}
+
+// fill takes runs until dst is full.
+func (q *queue) fill(g *Generator, reserve reserver, dst []ID) (int, error) {
+	filled := 0
+	for filled < len(dst) {
+		r, err := q.take(context.Background(), g, reserve, int64(len(dst)-filled))
+		if err != nil {
+			return filled, err
+		}
+		fill(dst[filled:][:r.n], r.first, 1<<g.seqShift)
+		filled += int(r.n)
+	}
+	return filled, nil
+}
+
+// serve waits for the caller's turn, and then repeats its request until the answer
+// no longer asks for a wait.
+func (q *queue) serve(ctx context.Context, g *Generator, reserve reserver, want int64) (run, error) {
+	q.waiting.Add(1)
+	defer q.waiting.Add(-1)
+
+	// A bubble's time stops while one of its goroutines is blocked on a channel
+	// from outside, so callers in a bubble all watch the clock.
+	inTurn := q.head != nil && !clock.InBubble()
+	if inTurn {
+		select {
+		case q.head <- struct{}{}:
+			defer func() { <-q.head }()
+		case <-ctx.Done():
+			return run{}, ctx.Err()
+		}
+	}
+
+	since := g.clock.Monotonic()
+	for ctx.Err() == nil {
+		r, err := reserve(request{want: want, waiting: q.waiting.Load(), hasTurn: true})
+
+		// The head counts for those behind it, so that Stats shows a stall as it happens.
+		now, waiters := g.clock.Monotonic(), int64(1)
+		if inTurn {
+			waiters = q.waiting.Load()
+		}
+		g.counts.waited.Add(waiters * int64(max(now-since, 0)))
+		since = now
+
+		if r.wait == 0 {
+			return r, err
+		}
+		// Short naps notice Close, the context and steps of the clock with no
+		// timer or channel to allocate.
+		g.nap(ctx, min(r.wait, time.Millisecond))
+	}
+	return run{}, ctx.Err()
+}
+
+func (g *Generator) nap(ctx context.Context, d time.Duration) {
+	switch {
+	case g.clock != &system:
+		time.Sleep(d)
+	case !clock.InBubble():
+		preciseSleep(d)
+	default:
+		// Sleeping passes only a bubble's time, and hangs if the caller holds a
+		// mutex that another wants. So it is done only to let a context end.
+		for end := g.clock.Monotonic() + d; g.clock.Monotonic() < end; {
+			runtime.Gosched()
+		}
+		if ctx.Done() != nil {
+			time.Sleep(d)
+		}
+	}
 }

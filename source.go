@@ -2,7 +2,15 @@ package atomicgen
 
 import (
 	"context"
+	"crypto/aes"
+	"crypto/cipher"
 	cryptorand "crypto/rand"
+	"encoding/binary"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/atomicgen/atomicgen/internal/chacha"
 	"github.com/atomicgen/atomicgen/internal/clock"
@@ -194,4 +202,323 @@ func (s *Source) UUIDv4() (u UUID) {
 	salt := salt()
 	uint128{(chacha.Uint64()^salt.Hi)&^0xf000 | 4<<12, withVariant(chacha.Uint64() ^ salt.Lo)}.store((*[16]byte)(&u))
 	return u
+}
+
+// shared is behind the functions that need no set-up.
+var shared Source
+
+// Those functions return no error, so each word starts in use at tick 0. A clock
+// before the epoch, as on a device that has not yet learnt the date, is then
+// just a backward step.
+func initShared() {
+	_ = shared.init(nil) // only an option can fail
+	shared.kairos.raiseFloor(0)
+	shared.ulid.raiseFloor(0)
+	shared.uuid.raiseFloor(0)
+}
+
+// panicIfExpired panics on the one error left to shared: a clock past expiry.
+func panicIfExpired(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// mustNextParts is [Source.nextParts] for one of shared's generators.
+func (g *Generator) mustNextParts() (word ID, random uint64) {
+	return inline.Call(g, func(g *Generator) (ID, uint64) {
+		word, random := g.claimParts()
+		if word < 0 {
+			return g.mustNextPartsSlow(word)
+		}
+		return word, random
+	})
+}
+
+func (g *Generator) mustNextPartsSlow(outcome ID) (word ID, random uint64) {
+	word, random, err := g.nextPartsSlow(outcome)
+	panicIfExpired(err)
+	return word, random
+}
+
+// NewUUIDv7 returns a version 7 UUID that is above every other that it has
+// returned in this process. It takes no lock and allocates nothing. The UUID has
+// the Unix time in milliseconds, a counter that starts each millisecond at a
+// random value, and 54 random bits.
+//
+// While the clock is before 1970, UUIDs have times just after the start of 1970.
+// It panics if the clock is past 2248.
+func NewUUIDv7() (u UUID) {
+	uuidFromWord(shared.uuid.mustNextParts()).store((*[16]byte)(&u))
+	return u
+}
+
+// NewULID returns a ULID that is above every other that it has returned in this
+// process. It is made as [NewUUIDv7] describes, with 60 random bits.
+func NewULID() (u ULID) {
+	ulidFromWord(shared.ulid.mustNextParts()).store((*[16]byte)(&u))
+	return u
+}
+
+// NewKairos returns a Kairos that is above every other that it has returned in
+// this process. It is made as [NewUUIDv7] describes, with 42 random bits and
+// times from 2020 to 2298.
+func NewKairos() (k Kairos) {
+	// Inlining this into its caller saves a service a page of cold code.
+	inline.Do((*[16]byte)(&k), func(dst *[16]byte) { kairosFromWord(shared.kairos.mustNextParts()).store(dst) })
+	return k
+}
+
+// NewUUIDv4 returns a version 4 UUID, with 122 bits from crypto/rand.
+func NewUUIDv4() (u UUID) {
+	_, _ = cryptorand.Read(u[:]) // documented never to fail
+	u.markV4()
+	return u
+}
+
+func (u *UUID) markV4() { u[6], u[8] = u[6]&0x0f|0x40, u[8]&0x3f|0x80 }
+
+// NewRandomUUIDv7 returns a version 7 UUID whose 74 bits below the time are all
+// random. It writes no shared memory, so it scales with cores, but UUIDs of one
+// millisecond are in no order, and their time follows the clock when that steps
+// back. A clock before 1970 gives the start of 1970.
+func NewRandomUUIDv7() (u UUID) {
+	inline.Do((*[16]byte)(&u), func(dst *[16]byte) {
+		ms, salt := milliAndSalt(&unixLayout)
+		uuidv7(ms, chacha.Uint64()^salt.Hi, chacha.Uint64()^salt.Lo).put(dst)
+	})
+	return u
+}
+
+// NewRandomULID is like [NewRandomUUIDv7], for a ULID with 80 random bits.
+func NewRandomULID() (u ULID) {
+	inline.Do((*[16]byte)(&u), func(dst *[16]byte) {
+		ms, salt := milliAndSalt(&unixLayout)
+		uint128{uint64(ms)<<16 | (chacha.Uint64()^salt.Hi)&0xffff, chacha.Uint64() ^ salt.Lo}.put(dst)
+	})
+	return u
+}
+
+// NewRandomKairos is like [NewRandomUUIDv7], for a Kairos with 62 random bits, as
+// the C# library's have. Its times start in 2020, and it panics past 2298.
+func NewRandomKairos() (k Kairos) {
+	inline.Do((*[16]byte)(&k), func(dst *[16]byte) {
+		ms, salt := milliAndSalt(&kairosLayout)
+		kairosOf(max(ms-kairosEpochMilli, 0), (chacha.Uint64()^salt.Lo)&(1<<kairosRandomBits-1)).put(dst)
+	})
+	return k
+}
+
+// milliAndSalt returns the Unix time in milliseconds, and a salt. It and the three
+// functions above are inlined into their callers, which takes a sixth off their time.
+// They use put and not store: with no CAS to wait for it, the stall costs less than a call.
+func milliAndSalt(l *Layout) (int64, clock.Salt) {
+	return inline.Call2(&system, l, func(c *clock.Process, l *Layout) (int64, clock.Salt) {
+		count := readCount()
+		if ms, ok := c.Milli(count); ok {
+			return ms, c.Key().Salt(count)
+		}
+		return readMilliAndSalt(l)
+	})
+}
+
+// readMilliAndSalt asks the system for the time, and takes one before 1970 for 0.
+// It panics if the layout has expired.
+func readMilliAndSalt(l *Layout) (int64, clock.Salt) {
+	wall := system.Read().Wall
+	if wall >= l.startOf(l.maxTick()+1) {
+		panic((*expiredError)(l))
+	}
+	return max(wall/1e3, 0), salt()
+}
+
+// FillKairos fills dst as calls to [NewKairos] would, and is faster from about 8 IDs.
+func FillKairos(dst []Kairos) {
+	_, err := shared.FillKairos(dst)
+	panicIfExpired(err)
+}
+
+// FillULID fills dst as calls to [NewULID] would, and is faster from about 8 IDs.
+func FillULID(dst []ULID) {
+	_, err := shared.FillULID(dst)
+	panicIfExpired(err)
+}
+
+// FillUUIDv7 fills dst as calls to [NewUUIDv7] would, and is faster from about 8 IDs.
+func FillUUIDv7(dst []UUID) {
+	_, err := shared.FillUUIDv7(dst)
+	panicIfExpired(err)
+}
+
+// FillUUIDv4 fills dst as calls to [NewUUIDv4] would, but faster.
+func FillUUIDv4(dst []UUID) {
+	var random [64 * 16]byte
+	for len(dst) > 0 {
+		n := min(len(dst), len(random)/16)
+		_, _ = cryptorand.Read(random[:n*16]) // documented never to fail
+		for i := range n {
+			dst[i] = UUID(random[i*16:])
+			dst[i].markV4()
+		}
+		dst = dst[n:]
+	}
+}
+
+// This file makes 128-bit IDs for a time other than now.
+
+// KairosAt returns a Kairos with the given time and every other bit random.
+// It has no effect on [NewKairos].
+func KairosAt(t time.Time) (Kairos, error) {
+	return KairosFromParts(t, saltedRandom()&(1<<kairosRandomBits-1))
+}
+
+// ULIDAt is [KairosAt] for ULIDs.
+func ULIDAt(t time.Time) (ULID, error) {
+	ms, err := unixLayout.tickOf(t)
+	if err != nil {
+		return ULID{}, err
+	}
+	return uint128{uint64(ms)<<16 | saltedRandom()>>48, saltedRandom()}.bytes(), nil
+}
+
+// UUIDv7At is [KairosAt] for version 7 UUIDs.
+func UUIDv7At(t time.Time) (UUID, error) {
+	ms, err := unixLayout.tickOf(t)
+	if err != nil {
+		return UUID{}, err
+	}
+	return uuidv7(ms, saltedRandom(), saltedRandom()).bytes(), nil
+}
+
+// KairosBounds returns the lowest and highest Kairos of the milliseconds from
+// one time to another. Both ends are included, as in SQL's BETWEEN. The
+// range is clamped as in [Layout.Bounds].
+func KairosBounds(from, to time.Time) (lo, hi Kairos, err error) {
+	first, last, err := kairosLayout.ticksOf(from, to)
+	if err != nil {
+		return lo, hi, err
+	}
+	return kairosOf(first, 0).bytes(), kairosOf(last, 1<<kairosRandomBits-1).bytes(), nil
+}
+
+// ULIDBounds is [KairosBounds] for ULIDs.
+func ULIDBounds(from, to time.Time) (lo, hi ULID, err error) {
+	first, last, err := unixLayout.ticksOf(from, to)
+	if err != nil {
+		return lo, hi, err
+	}
+	return uint128{uint64(first) << 16, 0}.bytes(), uint128{uint64(last)<<16 | 0xffff, math.MaxUint64}.bytes(), nil
+}
+
+// UUIDv7Bounds is [KairosBounds] for version 7 UUIDs.
+func UUIDv7Bounds(from, to time.Time) (lo, hi UUID, err error) {
+	first, last, err := unixLayout.ticksOf(from, to)
+	if err != nil {
+		return lo, hi, err
+	}
+	return uuidv7(first, 0, 0).bytes(), uuidv7(last, math.MaxUint64, math.MaxUint64).bytes(), nil
+}
+
+// FillKairos fills dst as [Generator.Fill] does.
+func (s *Source) FillKairos(dst []Kairos) (int, error) { return fillOf(s, &s.kairos, dst) }
+
+// FillULID fills dst as [Generator.Fill] does.
+func (s *Source) FillULID(dst []ULID) (int, error) { return fillOf(s, &s.ulid, dst) }
+
+// FillUUIDv7 fills dst as [Generator.Fill] does.
+func (s *Source) FillUUIDv7(dst []UUID) (int, error) { return fillOf(s, &s.uuid, dst) }
+
+// fillOf fills dst from g, which is one of the Source's generators.
+func fillOf[T ~[16]byte](s *Source, g *Generator, dst []T) (int, error) {
+	// A batch can afford a key of its own, so copies of a process never share one.
+	key := clock.NoKey()
+	if s.salted {
+		key = clock.NewKey()
+	}
+	// Claims are kept short so that each ID's time is near when it is written.
+	const most = 4096
+	filled := 0
+	for filled < len(dst) {
+		r, err := g.queue.take(context.Background(), g, g.reserve, int64(min(len(dst)-filled, most)))
+		if err != nil {
+			return filled, err
+		}
+		ids := dst[filled:][:r.n]
+		if !s.salted || !fillFromAES(ids, s, g, r.first, key) {
+			fillSingly(ids, s, g, r.first, key)
+		}
+		filled += len(ids)
+	}
+	return filled, nil
+}
+
+// fillSingly makes the IDs from first on, with one draw for each.
+func fillSingly[T ~[16]byte](ids []T, s *Source, g *Generator, first ID, key clock.Key) {
+	var buffer [64 * 8]byte
+	for part := range slices.Chunk(ids, len(buffer)/8) {
+		for i := range part {
+			if s.salted {
+				binary.LittleEndian.PutUint64(buffer[8*i:], chacha.Uint64())
+			} else {
+				binary.LittleEndian.PutUint64(buffer[8*i:], g.random())
+			}
+		}
+		compose(part, s, g, first, buffer[:], key)
+		first += ID(len(part))
+	}
+}
+
+// A keystream is random bits in bulk. With the CPU's instructions, AES gives them in
+// a quarter of the time that the runtime's ChaCha8 does.
+type keystream struct {
+	busy   atomic.Bool
+	stream cipher.Stream
+	buffer [512 * 8]byte
+}
+
+// The process has one, since making it allocates.
+var sharedKeystream = sync.OnceValue(func() *keystream {
+	key := cryptoBits().bytes()
+	block, _ := aes.NewCipher(key[:]) // the key has a valid length
+	return &keystream{stream: cipher.NewCTR(block, make([]byte, aes.BlockSize))}
+})
+
+// fillFromAES is fillSingly with bits from the keystream. It declines if another
+// caller has that, so that none waits.
+func fillFromAES[T ~[16]byte](ids []T, s *Source, g *Generator, first ID, key clock.Key) bool {
+	if !cpu.aes {
+		return false
+	}
+	k := sharedKeystream()
+	if !k.busy.CompareAndSwap(false, true) {
+		return false
+	}
+	defer k.busy.Store(false)
+	for part := range slices.Chunk(ids, len(k.buffer)/8) {
+		random := k.buffer[:8*len(part)]
+		clear(random)
+		k.stream.XORKeyStream(random, random)
+		compose(part, s, g, first, random, key)
+		first += ID(len(part))
+	}
+	return true
+}
+
+// compose makes each ID from its word and eight bytes of random.
+func compose[T ~[16]byte](ids []T, s *Source, g *Generator, word ID, random []byte, key clock.Key) {
+	for i := range ids {
+		low := key.Salt(binary.LittleEndian.Uint64(random[8*i:])).Lo
+		var bits uint128
+		switch g { // the same way for a whole batch, which costs far less than a call
+		case &s.uuid:
+			bits = uuidFromWord(word, low)
+		case &s.ulid:
+			bits = ulidFromWord(word, low)
+		default:
+			bits = kairosFromWord(word, low)
+		}
+		binary.BigEndian.PutUint64(ids[i][:8], bits.hi)
+		binary.BigEndian.PutUint64(ids[i][8:], bits.lo)
+		word++
+	}
 }
