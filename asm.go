@@ -42,7 +42,7 @@ type process clock.Process
 // claimNative is claimGeneric for an anchor that is on the CPU's counter.
 //
 //go:noescape
-func claimNative(gen *Generator, start int64) (id ID, count uint64)
+func claimNative(gen *Generator, clock *clock.Process, start int64) (id ID, count uint64)
 
 // fillVector is fillGeneric for n of at least minVectorFill.
 //
@@ -70,8 +70,8 @@ func fill(dst []ID, first, step ID) {
 	fillGeneric(dst, first, step)
 }
 
-// Each of these runs its AVX2 or NEON kernel, or jumps to its Generic twin; see
-// text_amd64.h and text_arm64.s.
+// Each of these runs its AVX2 or NEON kernel, or jumps to its Generic version; see
+// text_amd64.s and text_arm64.s.
 
 //go:noescape
 func putCrockford(b []byte, src *ULID)
@@ -101,7 +101,7 @@ func bytesOf(f func(i int) int) (v vector) {
 }
 
 // The assembly uses these, which the linter cannot see. On arm64 only the tests call
-// the encoders' twins.
+// the encoders' portable versions.
 var (
 	_, _, _ = putCrockfordGeneric, parseULIDGeneric, &crockfordConstants
 	_, _, _ = putUUIDGeneric, parseUUIDGeneric, &hexConstants

@@ -32,18 +32,19 @@ import (
 // replaces every millisecond. A wrong counter or a stale window can give an ID the
 // wrong time, but the ID is still above the word.
 //
-// The same tick and the next are the fast path. They are one routine, claim, which is
-// written in assembly and in atomicgen_generic.go. In a service nearly every call
-// starts a tick and finds the caches cold, so its cost is the number of cache lines
-// that it touches. It therefore reads 64 bytes of the generator and 64 of the clock,
-// and knows no rule for steps, borrowing or waiters. When it is not sure, it misses.
+// The fast path. A call of Next first tries fastPath, which serves the same tick and the
+// next. Its work is done by claimNative, in assembly, or by claimGeneric, the portable
+// version in atomicgen_generic.go. In a service nearly every call starts a tick and
+// finds the caches cold, so its cost is the number of cache lines that it touches. It
+// therefore reads 64 bytes of the generator and 64 of the clock, and knows no rule for
+// steps, borrowing or waiters. When it is not sure, it misses.
 //
-// A call that misses goes to reserve, in atomicgen_slow.go, which knows all the
-// rules and may read the real clock. It claims IDs by the same kind of CAS, and
-// then decides what claim may do next. As a rule it lets claim start ticks and open
-// windows in this era, that is, until the clock is next stepped. For a generator that
-// is ahead of the clock, or whose options claimMayStartTicks rules out, reserve opens
-// at most one window, and claim misses again when that ends.
+// The slow path. A call that misses goes to reserve, in reserve.go, which knows all the
+// rules and may read the real clock. It claims IDs by the same kind of CAS, and then
+// decides what the fast path may do next. As a rule it lets the fast path start ticks
+// and open windows until the clock is next stepped. For a generator that is ahead of the
+// clock, or whose options mayStartTicks rules out, reserve opens at most one window, and
+// the fast path misses again when that ends.
 //
 // The ceiling. IDs of different processes are kept apart by the worker ID or, when
 // one process follows another on a worker ID, by the ticks that each may use: those
@@ -52,13 +53,13 @@ import (
 // rises. It is the tick claimed that is compared, and not the clock, so however long
 // a caller is paused, its ID is within the ceiling.
 //
-// The queue. A caller that finds its tick full waits for the next in a queue, in
-// atomicgen_queue.go. While any caller waits, each call of reserve shuts claim, and
-// keeps part of the tick for the waiters. They get their IDs from reserve like any
-// other caller, so the queue bears on fairness and never on uniqueness.
+// The queue. A caller that finds its tick full waits for the next in a queue. While any
+// caller waits, each call of reserve shuts the fast path, and keeps part of the tick for
+// the waiters. They get their IDs from reserve like any other caller, so the queue bears
+// on fairness and never on uniqueness.
 
 // The word holds one of these when it holds no ID. Both have every sequence bit
-// set, so claim takes them for a full tick, and both are negative.
+// set, so the fast path takes them for a full tick, and both are negative.
 const (
 	unused = -1 // reads as tick -1
 	sealed = ^(1 << 62)
@@ -72,20 +73,20 @@ const (
 // IDs are unique across processes only if no two use a worker ID at once, and
 // none restarts behind the clock. Package worker guarantees both.
 type Generator struct {
-	// These 64 bytes are all that claim reads or writes.
+	// These 64 bytes are all that the fast path reads or writes.
 	word      atomic.Int64
 	windowEnd atomic.Uint64 // the count at which the window ends
 	issued    atomic.Int64  // the IDs of earlier ticks, less sequence numbers skipped
 	ceiling   atomic.Int64  // the last tick allowed; at most the layout's last
-	// era is the clock's era in which claim may start ticks and open windows, or 0. A
-	// step begins a new era, so it sends the next such call to the slow path.
-	era atomic.Uint32
+	// stepGen is the clock's step generation in which the fast path may start ticks and
+	// open windows, or 0. A step changes the clock's, and so makes the next such call miss.
+	stepGen atomic.Uint32
 	// coarseVersion is the coarse clock's window: the version of the clock for which the
 	// word's tick is taken to be current, or 0.
 	coarseVersion atomic.Uint32
-	// The layout, in the form that claim needs. Times are in microseconds.
+	// The layout, in the form that the fast path needs. Times are in microseconds.
 	epoch               int64
-	tickReciprocal      uint64 // 2^64 / tickLength, or 0 if claim may never start a tick
+	tickReciprocal      uint64 // 2^64 / tickLength, or 0 if the fast path may never start a tick
 	seqMask             uint32 // the sequence bits, as far as they lie in the low 32
 	tickLength          uint16
 	timeShift, seqShift uint8
@@ -93,21 +94,22 @@ type Generator struct {
 	*slowState
 
 	// This makes the whole 128 bytes. Go aligns such an object to its size, so in a
-	// generator from New, claim's fields are one cache line, and no other object is
-	// fetched along with them. A small object also shares its page with more of the
+	// generator from New, the fast path's fields are one cache line, and no other object
+	// is fetched along with them. A small object also shares its page with more of the
 	// program's others, which keeps that page in the TLB.
 	_ [64 - unsafe.Sizeof(uintptr(0))]byte
 }
 
-// slowState is the part of a generator that claim never touches.
+// slowState is the part of a generator that the fast path never touches.
 type slowState struct {
 	settings
 	seqMax      int64
 	workerField int64
 	floor       int64 // stands in for the word while that is unused
-	// See clock_steps.go for these two. reached is the latest time at which an ID
-	// may have been issued, or MaxInt64 while claim may start ticks.
-	followed, reached atomic.Int64
+	// These two are for a clock that steps back: see idTime. followed is how much of the
+	// clock's steps the generator's time has followed, and issuedBy is a time by which
+	// the last ID had been issued.
+	followed, issuedBy atomic.Int64
 
 	queue   queue
 	counts  counts
@@ -146,7 +148,7 @@ func New(l Layout, worker int, opts ...Option) (*Generator, error) {
 	if err := register(g, worker); err != nil {
 		return nil, err
 	}
-	if c.clock == &system && !c.hasFloor {
+	if c.clock == system() && !c.hasFloor {
 		g.awaitTickAfterStart()
 	}
 	return g, nil
@@ -189,7 +191,7 @@ func (g *Generator) init(worker int, c *config) {
 			floor:       unused,
 		},
 	}
-	if c.claimMayStartTicks() && seqMask <= math.MaxUint32 {
+	if c.mayStartTicks() && seqMask <= math.MaxUint32 {
 		g.tickReciprocal, g.tickLength = math.MaxUint64/uint64(l.tick), uint16(l.tick)
 	}
 	g.word.Store(unused)
@@ -202,9 +204,9 @@ func (g *Generator) init(worker int, c *config) {
 	}
 }
 
-func (c *config) claimMayStartTicks() bool {
+func (c *config) mayStartTicks() bool {
 	switch {
-	case c.clock != &system:
+	case c.clock != system():
 		return false // an injected clock has no anchor
 	case c.coarse:
 		return false // its window is another kind
@@ -215,7 +217,7 @@ func (c *config) claimMayStartTicks() bool {
 	return c.layout.Tick() <= clock.MaxWindow
 }
 
-func (g *Generator) claimStartsTicks() bool { return g.tickReciprocal != 0 }
+func (g *Generator) startsTicks() bool { return g.tickReciprocal != 0 }
 
 // raiseFloor puts a generator that is not yet in use above an ID, as if it had
 // just issued that ID, borrowing all that it may.
@@ -227,7 +229,7 @@ func (g *Generator) raiseFloor(id int64) {
 	tick, _ := g.split(id)
 	now, t := g.clock.Read(), g.layout.startOf(max(tick-g.borrow, 0))
 	g.followed.Store(now.Stepped + t - now.Wall)
-	g.reached.Store(t)
+	g.issuedBy.Store(t)
 }
 
 func (g *Generator) compose(tick, seq int64) int64 {
@@ -262,7 +264,7 @@ func (g *Generator) TryNext() (ID, error) { return g.next(noWait) }
 
 func (g *Generator) next(ctx context.Context) (ID, error) {
 	return inline.Call2(g, ctx, func(g *Generator, ctx context.Context) (ID, error) {
-		id, _ := g.claim(0)
+		id, _ := g.fastPath(0)
 		if id < 0 {
 			return g.nextSlow(ctx, id)
 		}
@@ -270,19 +272,21 @@ func (g *Generator) next(ctx context.Context) (ID, error) {
 	})
 }
 
-// claim is the fast path: see claimGeneric. A coarse generator reads no counter,
-// and a call would cost half as much again as its ID, so its window is checked here.
+// fastPath returns an ID and the counter's reading, or else missed or contended. If it
+// starts a tick, that tick's first sequence number is start.
 //
-// In this order of branches the usual call runs straight through. So from cold caches
-// the first comparison loads the two lines that the assembly reads, while the assembly
-// itself is being fetched. That takes a quarter off the call.
-func (g *Generator) claim(start int64) (id ID, count uint64) {
+// A coarse generator reads no counter, and a call would cost half as much again as its
+// ID, so its window is checked here. In this order of branches the usual call runs straight
+// through. So from cold caches the first comparison loads the two lines that the assembly
+// reads, while the assembly itself is being fetched. That takes a quarter off the call.
+func (g *Generator) fastPath(start int64) (id ID, count uint64) {
 	return inline.InnerCall2(g, start, func(g *Generator, start int64) (ID, uint64) {
-		if g.coarseVersion.Load() != system.Version() {
-			if assembly && system.Native() {
-				return claimNative(g, start)
+		c := system()
+		if g.coarseVersion.Load() != c.Version() {
+			if assembly && c.Native() {
+				return claimNative(g, c, start)
 			}
-			return claimGeneric(g, start)
+			return claimGeneric(g, c, start)
 		}
 		return g.increment(g.word.Load()), 0
 	})
@@ -346,10 +350,10 @@ type workerKey struct {
 
 type workerState struct {
 	open bool
-	next uint64 // one above the last ID of a closed generator, or 0
+	last int64 // the last ID of a closed generator, or unused
 }
 
-// register claims g's worker ID and puts g's floor above its predecessors' IDs.
+// register takes g's worker ID, and puts g's floor above its predecessors' IDs.
 func register(g *Generator, worker int) error {
 	key := workerKey{g.Layout(), worker}
 	// Layouts that differ only in these fields make the same IDs.
@@ -357,18 +361,21 @@ func register(g *Generator, worker int) error {
 
 	registry.Lock()
 	defer registry.Unlock()
-	state := registry.workers[key]
+	state, known := registry.workers[key]
+	if !known {
+		state.last = unused
+	}
 	if state.open {
 		return errorf(ErrWorkerInUse,
 			"this process already has a generator for worker %d of layout %s: share it, or close it first", worker, g.Layout())
 	}
-	registry.workers[key] = workerState{true, state.next}
-	g.raiseFloor(int64(state.next - 1))
+	registry.workers[key] = workerState{open: true, last: state.last}
+	g.raiseFloor(state.last)
 	g.release = func() {
 		registry.Lock()
 		defer registry.Unlock()
-		if next := max(state.next, uint64(g.final.Load()+1)); next != 0 {
-			registry.workers[key] = workerState{false, next}
+		if last := max(state.last, g.final.Load()); last != unused {
+			registry.workers[key] = workerState{last: last}
 		} else {
 			delete(registry.workers, key)
 		}

@@ -3,16 +3,16 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func claimNative(gen *Generator, start int64) (id ID, count uint64)
+// func claimNative(gen *Generator, clock *clock.Process, start int64) (id ID, count uint64)
 //
-// DI  gen          SI  the clock        R8  the count, then the window's end
+// DI  gen          SI  clock            R8  the count, then the window's end
 // BX  seqMask      R9  the word         DX  the new word
 //
 // A cold CPU guesses that no branch is taken, and the calls that find it cold are
 // those that start a tick. So that case runs straight through.
-TEXT ·claimNative(SB), NOSPLIT, $0-32
+TEXT ·claimNative(SB), NOSPLIT, $0-40
 	PCALIGN $64 // so that it spans four cache lines and not five
-	LEAQ ·system(SB), SI
+	MOVQ clock+8(FP), SI
 	MOVQ gen+0(FP), DI
 
 	// Loading the word before the counter is read makes two callers that meet more
@@ -23,14 +23,14 @@ TEXT ·claimNative(SB), NOSPLIT, $0-32
 	RDTSC
 	SHLQ $32, DX
 	LEAQ (AX)(DX*1), R8
-	MOVQ R8, count+24(FP)
+	MOVQ R8, count+32(FP)
 	MOVL Generator_seqMask(DI), BX
 
 	// Process.Before: until + ^count is until - count - 1.
 	MOVQ R8, AX
 	NOTQ AX
 	ADDQ Generator_windowEnd(DI), AX
-	CMPQ AX, process_span(SI)
+	CMPQ AX, process_validity(SI)
 	JCS  sameTick
 
 	// Process.At. DX becomes the tick of the earliest that the time can be, and R12
@@ -40,7 +40,7 @@ TEXT ·claimNative(SB), NOSPLIT, $0-32
 	SUBQ  process_count(SI), R11
 	MOVQ  process_microsPerCount(SI), CX
 	IMULQ R11, CX
-	MOVQ  process_doubt(SI), R12
+	MOVQ  process_errorBound(SI), R12
 	ADDQ  CX, R12
 	SHRQ  $const_microsFraction, CX
 	SHRQ  $const_microsFraction, R12
@@ -62,10 +62,10 @@ TEXT ·claimNative(SB), NOSPLIT, $0-32
 	SHRQ    $const_countsFraction, CX
 	ADDQ    CX, R8
 
-	MOVL process_era(SI), AX
-	CMPL AX, Generator_era(DI)
+	MOVL process_stepGen(SI), AX
+	CMPL AX, Generator_stepGen(DI)
 	JNE  miss
-	CMPQ R11, process_span(SI)
+	CMPQ R11, process_validity(SI)
 	JCC  miss
 	CMPL R10, process_version(SI)
 	JNE  miss
@@ -82,13 +82,13 @@ TEXT ·claimNative(SB), NOSPLIT, $0-32
 	ANDL    R9, BX
 	ADDQ    R9, DX
 	SUBQ    BX, DX
-	ADDQ    start+8(FP), DX
+	ADDQ    start+16(FP), DX
 
 	MOVQ R9, AX
 	LOCK
 	CMPXCHGQ DX, Generator_word(DI)
 	JNE  lost
-	MOVQ DX, id+16(FP)
+	MOVQ DX, id+24(FP)
 	MOVQ R8, Generator_windowEnd(DI)
 
 	MOVBLZX Generator_seqShift(DI), CX
@@ -97,7 +97,7 @@ TEXT ·claimNative(SB), NOSPLIT, $0-32
 	LOCK
 	ADDQ    BX, Generator_issued(DI)
 
-	// Process.Use. The flag is the demand's first field.
+	// Process.Use. The flag is the keepAlive's first field.
 	CMPL process_exact(SI), $0
 	JEQ  use
 	RET
@@ -118,7 +118,7 @@ sameTick:
 	LOCK
 	CMPXCHGQ DX, Generator_word(DI)
 	JNE   lost
-	MOVQ  DX, id+16(FP)
+	MOVQ  DX, id+24(FP)
 	RET
 
 use:
@@ -126,11 +126,11 @@ use:
 	RET
 
 lost:
-	MOVQ $const_contended, id+16(FP)
+	MOVQ $const_contended, id+24(FP)
 	RET
 
 miss:
-	MOVQ $const_missed, id+16(FP)
+	MOVQ $const_missed, id+24(FP)
 	RET
 
 // func store128(dst *[16]byte, hi, lo uint64)

@@ -3,9 +3,9 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func claimNative(gen *Generator, start int64) (id ID, count uint64)
+// func claimNative(gen *Generator, clock *clock.Process, start int64) (id ID, count uint64)
 //
-// R0  gen          R7  the clock        R1  the count, then the window's end
+// R0  gen          R7  clock            R1  the count, then the window's end
 // R6  seqMask      R4  the word         R5  the new word
 // R2, R3 and R8 to R11 are scratch.
 //
@@ -29,10 +29,10 @@ exclusive:                              \
 	STLXR  R5, (R0), R3                 \
 	CBNZ   R3, lost                     \
 done:                                   \
-	MOVD   R5, id+16(FP)
+	MOVD   R5, id+24(FP)
 
-TEXT ·claimNative(SB), NOSPLIT, $0-32
-	MOVD $·system(SB), R7
+TEXT ·claimNative(SB), NOSPLIT, $0-40
+	MOVD clock+8(FP), R7
 	MOVD gen+0(FP), R0
 
 	// Loading the word before the counter is read makes two callers that meet more
@@ -41,13 +41,13 @@ TEXT ·claimNative(SB), NOSPLIT, $0-32
 
 	// No ISB: a reading a few nanoseconds early only moves a tick's edge.
 	MRS   CNTVCT_EL0, R1
-	MOVD  R1, count+24(FP)
+	MOVD  R1, count+32(FP)
 	MOVWU Generator_seqMask(R0), R6
 
 	// Process.Before: until + ^count is until - count - 1. These loads need no
 	// ordering, since a window is stored only after the word has reached its tick.
 	MOVD Generator_windowEnd(R0), R2
-	MOVD process_span(R7), R3
+	MOVD process_validity(R7), R3
 	MVN  R1, R8
 	ADD  R8, R2
 	CMP  R3, R2
@@ -60,7 +60,7 @@ TEXT ·claimNative(SB), NOSPLIT, $0-32
 	SUB   R2, R1, R11
 	MOVD  process_microsPerCount(R7), R2
 	MUL   R11, R2
-	MOVD  process_doubt(R7), R9
+	MOVD  process_errorBound(R7), R9
 	ADD   R2, R9
 	MOVD  process_wall(R7), R5
 	MOVD  Generator_epoch(R0), R3
@@ -81,14 +81,14 @@ TEXT ·claimNative(SB), NOSPLIT, $0-32
 	MUL   R2, R9
 	ADD   R9>>const_countsFraction, R1
 
-	MOVWU process_era(R7), R2
-	MOVWU Generator_era(R0), R3
+	MOVWU process_stepGen(R7), R2
+	MOVWU Generator_stepGen(R0), R3
 	CMP   R2, R3
 	BNE   miss
 
-	// The seqlock's order: the fields, then the span, then the version again.
+	// The seqlock's order: the fields, then the validity, then the version again.
 	DMB   $9 // ISHLD
-	ADD   $process_span, R7, R2
+	ADD   $process_validity, R7, R2
 	LDAR  (R2), R2
 	CMP   R2, R11
 	BHS   miss
@@ -108,7 +108,7 @@ TEXT ·claimNative(SB), NOSPLIT, $0-32
 	AND   R4, R6
 	ADD   R4, R5
 	SUB   R6, R5
-	MOVD  start+8(FP), R2
+	MOVD  start+16(FP), R2
 	ADD   R2, R5
 
 	SWAP(exclusiveTick, startedTick)
@@ -126,7 +126,7 @@ add:
 	STLXR R2, (R8), R3
 	CBNZ  R3, add
 
-	// Process.Use. The flag is the demand's first field.
+	// Process.Use. The flag is the keepAlive's first field.
 	MOVWU process_exact(R7), R2
 	CBZ   R2, use
 	RET
@@ -152,12 +152,12 @@ use:
 
 lost:
 	MOVD $const_contended, R2
-	MOVD R2, id+16(FP)
+	MOVD R2, id+24(FP)
 	RET
 
 miss:
 	MOVD $const_missed, R2
-	MOVD R2, id+16(FP)
+	MOVD R2, id+24(FP)
 	RET
 
 // func fillVector(dst *ID, n int, first, step ID)

@@ -9,7 +9,7 @@ import (
 // This is the fast path in portable Go. It is the reference for atomicgen_amd64.s
 // and atomicgen_arm64.s, and is always compiled so that tests can compare them.
 
-// A claim returns one of these in place of an ID. They are untyped, because swag and
+// The fast path returns one of these in place of an ID. They are untyped, because swag and
 // other generators of API schemas publish a type's constants as its only values.
 const (
 	missed    = -1 // the call is one for the slow path
@@ -20,14 +20,14 @@ const (
 // clock's tick, whose sequence number is start. It also returns the count that it
 // read. The count of IDs issued ignores start, which is 0 except for a Source, and a
 // Source has no Stats.
-func claimGeneric(g *Generator, start int64) (ID, uint64) {
-	word, count := g.word.Load(), system.Count()
-	if system.Before(count, g.windowEnd.Load()) {
+func claimGeneric(g *Generator, c *clock.Process, start int64) (ID, uint64) {
+	word, count := g.word.Load(), c.Count()
+	if c.Before(count, g.windowEnd.Load()) {
 		return g.increment(word), count
 	}
 
 	var now clock.Reading
-	if ok := system.At(count, &now); !ok || now.Era() != g.era.Load() {
+	if ok := c.At(count, &now); !ok || now.StepGen() != g.stepGen.Load() {
 		return missed, count
 	}
 
@@ -38,7 +38,7 @@ func claimGeneric(g *Generator, start int64) (ID, uint64) {
 	since := now.Wall - g.epoch
 	product, _ := bits.Mul64(uint64(since+1), g.tickReciprocal)
 	tick := int64(product)
-	left := (tick+1)*int64(g.tickLength) - since - now.Doubt - 1
+	left := (tick+1)*int64(g.tickLength) - since - now.ErrorBound - 1
 
 	// A negative word, or a time before the epoch, reads here as a tick past the
 	// layout's last. The ceiling is checked against the tick being claimed, not
@@ -61,7 +61,7 @@ func claimGeneric(g *Generator, start int64) (ID, uint64) {
 	}
 	g.windowEnd.Store(windowEnd)
 	g.issued.Add(seqField>>g.seqShift + 1)
-	system.Use()
+	c.Use()
 	return ID(first), count
 }
 

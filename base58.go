@@ -49,17 +49,18 @@ func divideBy58to10(u uint128) (quotient, remainder uint64) {
 	return quotient, remainder
 }
 
-// putBase58Generic overwrites the last 18 bytes of b, unless src is too wide.
-func putBase58Generic(b []byte, src *Kairos) (ok bool) {
+// putBase58Generic overwrites the last 18 bytes of b, and returns the length of b. If src
+// is too wide, it returns the length without them, and an error.
+func putBase58Generic(b []byte, src *Kairos) (n int, err error) {
 	v := src.bits()
 	if !fitsKairos(v) {
-		return false
+		return len(b) - base58Len128, src.tooWideError()
 	}
 	dst := (*[base58Len128]byte)(b[len(b)-base58Len128:])
 	high, low := divideBy58to10(v)
 	putEightBase58((*[8]byte)(dst[:8]), high)
 	putTenBase58((*[10]byte)(dst[8:]), low)
-	return true
+	return len(b), nil
 }
 
 func putFourBase58(dst *[4]byte, x uint32) {
@@ -128,8 +129,7 @@ func decodeBase58ID(s string) (uint128, bool) {
 	return joinBase58(a, b, c), a|b|c >= 0
 }
 
-// parseKairosGeneric tells the three text forms apart by their length. An error
-// leaves dst unchanged.
+// parseKairosGeneric tells the three text forms apart by their length.
 func parseKairosGeneric(dst *Kairos, s string) error {
 	var v uint128
 	var ok bool

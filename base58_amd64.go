@@ -4,11 +4,11 @@ package atomicgen
 
 import "encoding/binary"
 
-// Each of these runs its AVX2 kernel or jumps to its Generic twin; see
-// text_amd64.h.
+// Each of these runs its AVX2 kernel or jumps to its Generic version; see
+// text_amd64.s.
 
 //go:noescape
-func putBase58(b []byte, src *Kairos) (ok bool)
+func putBase58(b []byte, src *Kairos) (n int, err error)
 
 //go:noescape
 func parseKairos(dst *Kairos, s string) (err error)

@@ -2,10 +2,10 @@
 
 package atomicgen
 
-// Only amd64 has assembly for these. A NEON kernel must halve its twin's cycles on
+// Only amd64 has assembly for these. A NEON kernel must halve its portable version's cycles on
 // each CPU of `make model`, and drafts for Base58 needed over 0.6 on Neoverse V2.
 
-func putBase58(b []byte, src *Kairos) bool { return putBase58Generic(b, src) }
+func putBase58(b []byte, src *Kairos) (int, error) { return putBase58Generic(b, src) }
 
 func parseKairos(dst *Kairos, s string) error { return parseKairosGeneric(dst, s) }
 

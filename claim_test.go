@@ -1,6 +1,8 @@
 package atomicgen
 
 import (
+	"fmt"
+	"math/bits"
 	"math/rand/v2"
 	"os"
 	"reflect"
@@ -12,7 +14,9 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/atomicgen/atomicgen/internal/cacheline"
 	"github.com/atomicgen/atomicgen/internal/clock"
+	"github.com/atomicgen/atomicgen/internal/guardpage"
 )
 
 // far is more counts than any test lasts.
@@ -52,7 +56,7 @@ func TestExpectedPaths(t *testing.T) {
 
 // clockField reaches a field of the process's clock, as the assembly does.
 func clockField[T any](name string) *T {
-	field := reflect.ValueOf(&system).Elem().FieldByName(name)
+	field := reflect.ValueOf(system()).Elem().FieldByName(name)
 	if field.Type() != reflect.TypeFor[T]() {
 		panic("the clock's " + name + " is a " + field.Type().String())
 	}
@@ -61,18 +65,18 @@ func clockField[T any](name string) *T {
 
 // setAnchor says that it was now at a count of the CPU's counter.
 func setAnchor(count uint64, now clock.Reading, nanosPerCount float64) {
-	clockField[atomic.Uint64]("span").Store(0)
+	clockField[atomic.Uint64]("validity").Store(0)
 	clockField[atomic.Uint64]("count").Store(count)
 	clockField[atomic.Int64]("wall").Store(now.Wall)
-	clockField[atomic.Uint64]("doubt").Store(uint64(now.Doubt) << clock.MicrosFraction / 3)
+	clockField[atomic.Uint64]("errorBound").Store(uint64(now.ErrorBound) << clock.MicrosFraction / 3)
 	clockField[atomic.Int64]("stepped").Store(now.Stepped)
-	clockField[atomic.Uint32]("era").Store(now.Era())
+	clockField[atomic.Uint32]("stepGen").Store(now.StepGen())
 	clockField[atomic.Uint64]("microsPerCount").Store(uint64(nanosPerCount / 1000 * (1 << clock.MicrosFraction)))
 	clockField[atomic.Uint32]("countsPerMicro").Store(uint32(1000 / nanosPerCount * (1 << clock.CountsFraction)))
 	clockField[atomic.Bool]("onCounter").Store(true)
 	clockField[atomic.Bool]("native").Store(assembly)
 	clockField[atomic.Uint32]("version").Add(2)
-	clockField[atomic.Uint64]("span").Store(uint64(float64(clock.Span) / nanosPerCount))
+	clockField[atomic.Uint64]("validity").Store(uint64(float64(clock.Validity) / nanosPerCount))
 }
 
 // holdAnchor puts the process's clock on a counter, with no writer and an anchor
@@ -81,15 +85,15 @@ func holdAnchor(t *testing.T, counter func() uint64) {
 	replaceSystem(t, func(h *clock.Hardware) { h.Counter, h.Schedule = counter, func(time.Duration) {} })
 	setAnchor(counter(), clock.Reading{Wall: noon.UnixMicro()}, 1)
 	clockField[atomic.Uint64]("microsPerCount").Store(0)
-	clockField[atomic.Uint64]("span").Store(2 * far)
+	clockField[atomic.Uint64]("validity").Store(2 * far)
 }
 
 func pick[T any](values ...T) T { return values[rand.IntN(len(values))] }
 
-// Each case runs the assembly, and then the twin at the count that the assembly read.
+// Each case runs the assembly, and then the portable version at the count that the assembly read.
 func TestClaimMatchesGeneric(t *testing.T) {
 	if !assembly {
-		t.Skip("this build has only the twin")
+		t.Skip("this build has only the portable version")
 	}
 	type outcome struct {
 		id, word, issued int64
@@ -99,7 +103,7 @@ func TestClaimMatchesGeneric(t *testing.T) {
 	eachTier(t, func(t *testing.T) {
 		var count uint64
 		holdAnchor(t, func() uint64 { return count })
-		used := (*atomic.Bool)(reflect.ValueOf(&system).Elem().FieldByName("exact").FieldByName("used").Addr().UnsafePointer())
+		used := (*atomic.Bool)(reflect.ValueOf(system()).Elem().FieldByName("exact").FieldByName("used").Addr().UnsafePointer())
 		var generators []*Generator
 		for _, l := range []Layout{
 			Snowflake, Sonyflake, Mastodon, wide, endless,
@@ -114,28 +118,28 @@ func TestClaimMatchesGeneric(t *testing.T) {
 			g := pick(generators...)
 			l := g.layout
 			tick := pick(0, 1, l.tickAt(noon.UnixMicro()), l.maxTick()-1, l.maxTick())
-			now := clock.Reading{Wall: l.startOf(tick) + pick(-1, 0, 1, l.tick/2, l.tick-3, l.tick-2), Doubt: pick[int64](0, 1, 3, 120)}
+			now := clock.Reading{Wall: l.startOf(tick) + pick(-1, 0, 1, l.tick/2, l.tick-3, l.tick-2), ErrorBound: pick[int64](0, 1, 3, 120)}
 			count = readCounter()
 			setAnchor(count+pick[uint64](0, 0, 0, 0, 0, 0, far), now, pick(0.02, 0.4, 41))
 			if rand.N(2) == 0 {
 				clockField[atomic.Uint64]("microsPerCount").Store(0) // to stay right at an edge
 			}
 			if rand.N(16) == 0 {
-				clockField[atomic.Uint64]("span").Store(0)
+				clockField[atomic.Uint64]("validity").Store(0)
 			}
 			word := g.compose(max(tick+pick[int64](-1000, -1, -1, -1, 0, 1), 0), pick(0, 1, g.seqMax-1, g.seqMax))
 			word = pick(word, word, word, word, word, word, unused, sealed)
 			g.ceiling.Store(pick(l.maxTick(), l.maxTick(), tick, tick-1))
-			g.era.Store(pick(now.Era(), now.Era(), now.Era(), now.Era(), 0, 3))
+			g.stepGen.Store(pick(now.StepGen(), now.StepGen(), now.StepGen(), now.StepGen(), 0, 3))
 			until, start := pick(0, count, count+far, count+1e6), pick[int64](0, 1<<g.seqShift)
-			try := func(claim func(*Generator, int64) (ID, uint64)) outcome {
+			try := func(claim func(*Generator, *clock.Process, int64) (ID, uint64)) outcome {
 				g.word.Store(word)
 				g.windowEnd.Store(until)
 				g.issued.Store(7)
 				used.Store(false)
 				id := ID(contended)
 				for id == contended { // LL/SC may fail spuriously
-					id, count = claim(g, start)
+					id, count = claim(g, system(), start)
 				}
 				return outcome{int64(id), g.word.Load(), g.issued.Load(), g.windowEnd.Load(), used.Load()}
 			}
@@ -152,7 +156,7 @@ func TestClaimMatchesGeneric(t *testing.T) {
 				t.Fatal("a new tick did not keep the writer going")
 			}
 			if want := try(claimGeneric); got != want {
-				t.Fatalf("%s, word %#x, %+v: the assembly gave %+v, and its twin %+v", l, word, now, got, want)
+				t.Fatalf("%s, word %#x, %+v: the assembly gave %+v, and its portable version %+v", l, word, now, got, want)
 			}
 		}
 		if min(sameTick, newTick, misses) < 500 {
@@ -163,15 +167,32 @@ func TestClaimMatchesGeneric(t *testing.T) {
 
 // In a service, each further line that a call touches is a cache miss.
 func TestClaimReadsOneLineOfEach(t *testing.T) {
-	g := build(t, wide, 0)
-	if end := unsafe.Offsetof(g.seqShift) + 1; end > 64 || uintptr(unsafe.Pointer(g))%64 != 0 {
-		t.Errorf("the generator is at %p, and claim reads %d bytes of it", g, end)
+	if bits.UintSize < 64 {
+		t.Skip("the fields are laid out for 64-bit pointers")
 	}
-	if size := unsafe.Sizeof(*g); size != 128 {
-		t.Errorf("a generator has %d bytes, so Go need not align it", size)
+	wantOneLine := func(what string, at unsafe.Pointer, size uintptr) {
+		if uintptr(at)%cacheline.Size+size > cacheline.Size {
+			t.Errorf("the fast path reads %d bytes of %s, which is at %p", size, what, at)
+		}
 	}
-	if last, _ := reflect.TypeFor[clock.Process]().FieldByName("exact"); last.Offset+last.Type.Size() > 64 {
-		t.Errorf("claim reads %d bytes of the clock", last.Offset+last.Type.Size())
+	generators := map[string]*Generator{
+		"the shared Kairos generator": &shared().kairos, "the shared ULID generator": &shared().ulid, "the shared UUID generator": &shared().uuid,
+	}
+	for i := range 8 { // of which some would be aligned by luck
+		generators[fmt.Sprint("generator ", i)] = build(t, wide, 0)
+		generators[fmt.Sprint("Source ", i)] = &must(NewSource()).uuid
+	}
+	for what, g := range generators {
+		wantOneLine(what, unsafe.Pointer(g), unsafe.Offsetof(g.seqShift)+1)
+	}
+	last, _ := reflect.TypeFor[clock.Process]().FieldByName("exact")
+	wantOneLine("the clock", unsafe.Pointer(system()), last.Offset+last.Type.Size())
+
+	// The linker may have aligned the first of each pair in this binary, and not in another.
+	for what, size := range map[string]uintptr{"systemPair": unsafe.Sizeof(systemPair[0]), "sharedPair": unsafe.Sizeof(sharedPair[0])} {
+		if size%cacheline.Size != cacheline.Size/2 {
+			t.Errorf("an element of %s has %d bytes, so neither need be aligned", what, size)
+		}
 	}
 }
 
@@ -180,7 +201,7 @@ func TestClaimIsSureOfATicksFirstMicrosecond(t *testing.T) {
 	g := build(t, Snowflake, 0)
 	m.wantExact(&riser{t: t, g: g}, 100*time.Microsecond, 100*time.Millisecond)
 	m.advance(time.Millisecond + 500)
-	if id, _ := g.claim(0); id < 0 || !Snowflake.Decompose(id).Time.Equal(m.now().Truncate(time.Millisecond)) {
+	if id, _ := g.fastPath(0); id < 0 || !Snowflake.Decompose(id).Time.Equal(m.now().Truncate(time.Millisecond)) {
 		t.Errorf("at %s, claim gave %d", m.now(), id)
 	}
 }
@@ -191,7 +212,7 @@ func TestClaimOpensAWindowForATickThatHasNone(t *testing.T) {
 	m := newMachine(t, 3)
 	g := build(t, Snowflake, 0)
 	m.wantExact(&riser{t: t, g: g}, 100*time.Microsecond, 100*time.Millisecond)
-	inWindow := func() bool { return system.Before(system.Count(), g.windowEnd.Load()) }
+	inWindow := func() bool { return system().Before(system().Count(), g.windowEnd.Load()) }
 
 	m.advance(time.Millisecond)
 	must(g.Next())
@@ -216,7 +237,7 @@ func TestClaimSeldomMisses(t *testing.T) {
 				g, misses := build(t, l, 0), 0
 				for range 5000 {
 					m.advance(gap)
-					if id, _ := g.claim(0); id < 0 {
+					if id, _ := g.fastPath(0); id < 0 {
 						misses++
 						must(g.TryNext())
 					}
@@ -231,7 +252,7 @@ func TestClaimSeldomMisses(t *testing.T) {
 
 func TestFillMatchesGeneric(t *testing.T) {
 	const most = 20000
-	page := guarded(t, most*8)
+	page := guardpage.Bytes(t, most*8)
 	all := unsafe.Slice((*ID)(unsafe.Pointer(&page[0])), len(page)/8)
 	sizes := []int{8191, 8192, 8193, 8192 + 16, most - 8}
 	for n := range 80 {
@@ -308,7 +329,7 @@ func TestEachClaimIsAtomic(t *testing.T) {
 		unit  int64 // what a win adds to the word
 		claim func(g *Generator) ID
 	}{
-		{"claim", 1, func(g *Generator) ID { id, _ := g.claim(0); return id }},
+		{"claim", 1, func(g *Generator) ID { id, _ := g.fastPath(0); return id }},
 		{"increment", 1, func(g *Generator) ID { return g.increment(g.word.Load()) }},
 		{"moveWord within a tick", 1, move(0, 1)},
 		{"moveWord to the next tick", 1 << 30, move(1, 0)},
@@ -340,7 +361,7 @@ func TestEachClaimIsAtomic(t *testing.T) {
 
 // Whoever starts a tick moves the clock on to the next, which only one can do.
 func TestClaimOfANewTickIsAtomic(t *testing.T) {
-	for name, claim := range map[string]func(*Generator, int64) (ID, uint64){"native": claimNative, "twin": claimGeneric} {
+	for name, claim := range map[string]func(*Generator, *clock.Process, int64) (ID, uint64){"native": claimNative, "portable": claimGeneric} {
 		t.Run(name, func(t *testing.T) {
 			eachTier(t, func(t *testing.T) {
 				holdAnchor(t, readCounter)
@@ -348,9 +369,9 @@ func TestClaimOfANewTickIsAtomic(t *testing.T) {
 				clockField[atomic.Uint32]("countsPerMicro").Store(0) // so that no window is opened
 				wall.Add(500)
 				g.word.Store(0)
-				g.era.Store(new(clock.Reading).Era())
+				g.stepGen.Store(new(clock.Reading).StepGen())
 				race(t, func(int) bool {
-					id, _ := claim(g, 0)
+					id, _ := claim(g, system(), 0)
 					tick, seq := g.split(int64(id))
 					if now := wide.startOf(tick) + 500; id >= 0 && seq == 0 && !wall.CompareAndSwap(now, now+1000) {
 						t.Errorf("%d was issued twice", id)
@@ -364,7 +385,7 @@ func TestClaimOfANewTickIsAtomic(t *testing.T) {
 }
 
 // One goroutine claims from whichever generator is current, and the other
-// closes it. No claim may land between Close's look at the word and its seal.
+// closes it. No claim may land between Close's load of the word and its seal.
 func TestCloseIsAtomicWithClaims(t *testing.T) {
 	c := must(newConfig(endless, nil))
 	var current atomic.Pointer[Generator]

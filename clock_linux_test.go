@@ -3,6 +3,7 @@
 package atomicgen
 
 import (
+	"math/rand/v2"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -47,7 +48,7 @@ func oneOfEach(s *Source) (made [24]uint64) {
 
 // inTwoCopies forks, and runs f in both copies. The child has one thread, so f must
 // not need the runtime. If it is preempted all the same, ok is false.
-func inTwoCopies[T any](t *testing.T, f func() T) (parent, child T, ok bool) {
+func inTwoCopies[T any](t *testing.T, f func(isChild bool) T) (parent, child T, ok bool) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		t.Fatal(err)
@@ -60,7 +61,7 @@ func inTwoCopies[T any](t *testing.T, f func() T) (parent, child T, ok bool) {
 	if errno != 0 {
 		t.Skipf("cannot fork: %v", errno)
 	}
-	parent = f()
+	parent = f(pid == 0)
 	if pid == 0 {
 		_, _, _ = syscall.RawSyscall(syscall.SYS_WRITE, fd, uintptr(unsafe.Pointer(&parent)), unsafe.Sizeof(parent))
 		_, _, _ = syscall.RawSyscall(syscall.SYS_EXIT_GROUP, 0, 0, 0)
@@ -73,8 +74,8 @@ func inTwoCopies[T any](t *testing.T, f func() T) (parent, child T, ok bool) {
 }
 
 // On a simulated machine both copies read the same counts and times, as after a
-// snapshot, so nothing parts them by luck.
-func TestCopiesOfAProcessPart(t *testing.T) {
+// snapshot, unless a case says otherwise. So nothing makes them diverge by luck.
+func TestCopiesOfAProcessDiverge(t *testing.T) {
 	if testing.Short() {
 		t.Skip("an emulator's fork does not reset the state of getrandom")
 	}
@@ -82,13 +83,25 @@ func TestCopiesOfAProcessPart(t *testing.T) {
 	defer runtime.UnlockOSThread()
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	const trials = 20
+	// These are indexes into the result of oneOfEach. A batch has a key of its own, and a
+	// tick's first counter is chosen before the count is read, except by a batch.
+	isBatch := func(part int) bool { return part == 0 }
+	hasCounter := func(part int) bool { return part == 3 || part == 9 || part == 12 }
+	never := func(int) bool { return false }
 	for name, c := range map[string]struct {
-		afterFork func(*machine)
-		alike     bool
+		afterFork func(m *machine, isChild bool)
+		alike     func(part int) bool
 	}{
-		"at once":                     {func(m *machine) { m.pass(time.Millisecond) }, true},
-		"once the writer has run":     {func(m *machine) { m.advance(clock.Period) }, false},
-		"once the anchor has expired": {func(m *machine) { m.pass(clock.Span) }, false},
+		"at once": {func(m *machine, _ bool) { m.pass(time.Millisecond) }, func(part int) bool { return !isBatch(part) }},
+		"at once, at different counts": {func(m *machine, isChild bool) {
+			later := 1 + rand.N(100*time.Microsecond) // both draw it, so that their generators stay in step
+			m.pass(time.Millisecond)
+			if isChild {
+				m.pass(later)
+			}
+		}, hasCounter},
+		"once the writer has run":     {func(m *machine, _ bool) { m.advance(clock.Period) }, never},
+		"once the anchor has expired": {func(m *machine, _ bool) { m.pass(clock.Validity) }, never},
 	} {
 		m := newMachine(t, 3)
 		m.Set(time.Now().Truncate(time.Second).Add(time.Second + 500*time.Microsecond))
@@ -104,8 +117,8 @@ func TestCopiesOfAProcessPart(t *testing.T) {
 				oneOfEach(s)
 				m.advance(clock.Period)
 			}
-			parent, child, ok := inTwoCopies(t, func() [24]uint64 {
-				c.afterFork(m)
+			parent, child, ok := inTwoCopies(t, func(isChild bool) [24]uint64 {
+				c.afterFork(m, isChild)
 				return oneOfEach(s)
 			})
 			if !ok {
@@ -118,9 +131,9 @@ func TestCopiesOfAProcessPart(t *testing.T) {
 				}
 			}
 		}
-		// The smallest part has 10 bits. A batch has a key of its own, and so parts at once.
+		// The smallest part has 10 bits.
 		for i, n := range equal {
-			if alike := n > 3; alike != (c.alike && i != 0) {
+			if alike := n > 3; alike != c.alike(i) {
 				t.Errorf("%s: part %d was equal in %d of %d pairs of copies", name, i, n, trials)
 			}
 		}

@@ -65,7 +65,6 @@ func decodeFourCrockford(chars uint32) int64 {
 // parseULIDGeneric reads two digits for the top 8 bits, and 12 for each 60 after them.
 func parseULIDGeneric(dst *ULID, s string) error {
 	if len(s) != crockfordLen128 {
-		*dst = ULID{}
 		return lengthError("ULID", s, "26")
 	}
 	le := binary.LittleEndian
@@ -79,7 +78,6 @@ func parseULIDGeneric(dst *ULID, s string) error {
 		decodeFourCrockford(le.Uint32(text[18:]))<<20 |
 		decodeFourCrockford(le.Uint32(text[22:]))
 	if top|middle|low < 0 || top > 0xff {
-		*dst = ULID{}
 		return crockford.explain("ULID", s, 128)
 	}
 	uint128{uint64(top<<56 | middle>>4), uint64(middle<<60 | low)}.put((*[16]byte)(dst))

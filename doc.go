@@ -16,7 +16,7 @@
 // restored from a snapshot, share none after 80 ms. [WithCryptoRand] has no such window.
 //
 // [ID], [Kairos], [ULID] and [UUID] have the same methods for text, binary,
-// JSON, SQL and logs, and one strict parser each.
+// JSON, SQL and package fmt, and one strict parser each.
 //
 // # Clocks
 //

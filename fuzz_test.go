@@ -90,7 +90,7 @@ func FuzzGenerator(f *testing.F) {
 			}
 			// The CPU's counter cannot be moved, so move what it is taken to mean.
 			if native && op >= 7 {
-				setAnchor(readCounter(), system.Read(), float64(1+arg)/64)
+				setAnchor(readCounter(), system().Read(), float64(1+arg)/64)
 			}
 			runtime.Gosched()
 		}
@@ -274,7 +274,7 @@ func (m *model) check(want int64, r run, err error) {
 }
 
 // fuzzCodec checks two values and arbitrary text against math/big, on the
-// assembly and on the portable code, and each kernel against its twin.
+// assembly and on the portable code, and each kernel against its portable version.
 func fuzzCodec(f *testing.F, forms []form) {
 	for _, form := range forms {
 		for _, u := range []uint128{{}, {1 << 40, 1 << 62}, {1<<64 - 1, 1<<64 - 1}} {

@@ -112,10 +112,9 @@ func allHex(values, high uint64) bool {
 
 // parseUUIDGeneric reads the usual form 16 digits at a time, and leaves the
 // others to parseUUIDFor.
-func parseUUIDGeneric(dst *UUID, s string) (err error) {
+func parseUUIDGeneric(dst *UUID, s string) error {
 	if len(s) != uuidLen {
-		*dst, err = parseUUIDFor("UUID", s)
-		return err
+		return parseUUIDFor("UUID", dst, s)
 	}
 	const evenPairs, evenBytes, evenNibbles = 0x0000ffff_0000ffff, 0x00ff_00ff_00ff_00ff, 0x0f * eachByte
 	text := []byte(s) // only read, so not copied
@@ -126,40 +125,38 @@ func parseUUIDGeneric(dst *UUID, s string) (err error) {
 	a, b = transpose(a, b, 8, evenBytes)
 	low, highFront := transpose(b, a, 4, evenNibbles)
 	front := hexValues(low, highFront)
-	binary.LittleEndian.PutUint64(dst[:], front)
 
 	a, b = transpose(loadFours(text[19:], text[28:]), loadFours(text[24:], text[32:]), 16, evenPairs)
 	a, b = transpose(a, b, 8, evenBytes)
 	low, highBack := transpose(b, a, 4, evenNibbles)
 	back := hexValues(low, highBack)
-	binary.LittleEndian.PutUint64(dst[8:], back)
 
-	// Checking last lets the stores finish before the caller copies them, which
-	// saves a tenth of the time.
 	if s[8] != '-' || s[13] != '-' || s[18] != '-' || s[23] != '-' || !allHex(front, highFront) || !allHex(back, highBack) {
-		*dst = UUID{}
 		return explainUUID("UUID", s, 0, uuidLen)
 	}
+	binary.LittleEndian.PutUint64(dst[:], front)
+	binary.LittleEndian.PutUint64(dst[8:], back)
 	return nil
 }
 
 // parseUUIDFor reads any form of a UUID, and names typ in its errors.
-func parseUUIDFor(typ, s string) (u UUID, err error) {
+func parseUUIDFor(typ string, dst *UUID, s string) error {
 	if len(s) == bareUUIDLen {
 		v, ok := decodeHex(s)
 		if !ok {
-			return UUID{}, explainUUID(typ, s, 0, bareUUIDLen)
+			return explainUUID(typ, s, 0, bareUUIDLen)
 		}
-		return v.bytes(), nil
+		*dst = v.bytes()
+		return nil
 	}
 	start, err := unwrapUUID(typ, s)
 	if err != nil {
-		return UUID{}, err
+		return err
 	}
-	if parseUUID(&u, s[start:start+uuidLen]) != nil {
-		return UUID{}, explainUUID(typ, s, start, uuidLen)
+	if parseUUID(dst, s[start:start+uuidLen]) != nil {
+		return explainUUID(typ, s, start, uuidLen)
 	}
-	return u, nil
+	return nil
 }
 
 // unwrapUUID checks the braces or the URN's prefix, if s has them, and returns

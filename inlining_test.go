@@ -23,7 +23,7 @@ func TestInlining(t *testing.T) {
 		"ParseKairos", "ParseULID", "ParseUUID", "Kairos.AppendText", "ULID.AppendText", "UUID.AppendText",
 		"(*Generator).increment", "(*Pool).Next", "(*Pool).hint",
 		"(*Generator).Next", "(*Lease).Next", "(*Allocator).Next",
-		"NewKairos", "(*Source).Kairos", "NewRandomKairos", "NewRandomULID", "NewRandomUUIDv7",
+		"system", "shared",
 	} {
 		if !strings.Contains(string(out), "can inline "+name+"\n") {
 			t.Errorf("%s is no longer inlined", name)
@@ -36,9 +36,7 @@ func TestInlining(t *testing.T) {
 	}
 	for function, callee := range map[string]string{
 		"(*Generator).Next": "claimNative", "(*Pool).Next": "claimNative", "(*Lease).Next": "claimNative", "(*Allocator).Next": "",
-		"NewKairos": "claimNative", "NewULID": "claimNative", "NewUUIDv7": "claimNative",
-		"(*Source).Kairos": "claimNative", "(*Source).ULID": "claimNative", "(*Source).UUIDv7": "claimNative",
-		"NewRandomUUIDv7": "readCounter", "salt": "readCounter",
+		"(*Generator).nextParts": "claimNative", "milliAndKey": "readCounter", "currentKey": "readCounter",
 	} {
 		code := regexp.MustCompile(`\.` + regexp.QuoteMeta(function) + ` STEXT.*(\n\t.*)+`).Find(listing)
 		if !regexp.MustCompile(`\tCALL\t\S+\.`+callee).Match(code) || regexp.MustCompile(`\tCALL\t(\w+\n|\S+\.func\d)`).Match(code) {
@@ -47,8 +45,19 @@ func TestInlining(t *testing.T) {
 	}
 }
 
+// Inlining may buy speed, but no promise about allocation may rest on it.
+func TestNoAllocsWithoutInlining(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs the compiler")
+	}
+	const tests = "NoAllocsThroughSteps|NoAllocsOnTheRealClock|DoNotAllocate|CodecAllocations|IssuingTouchesNothing|TestNoAllocs$"
+	if out, err := exec.Command("go", "test", "-vet=off", "-gcflags=all=-l", "-run", tests, ".", "./worker", "./counter").CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
 // arm64 cannot be timed under emulation, so this reads what the compiler makes of
-// the calls to its kernels, and of the portable codecs: Base58, and the twins that
+// the calls to its kernels, and of the portable codecs: Base58, and the portable versions that
 // the kernels are ranked against.
 func TestInliningOnArm64(t *testing.T) {
 	if testing.Short() {

@@ -4,8 +4,6 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"time"
-
-	"github.com/atomicgen/atomicgen/internal/inline"
 )
 
 // A Kairos is a 105-bit ID: 43 bits of milliseconds since 2020 and 62 random
@@ -33,9 +31,9 @@ func (k *Kairos) bits() uint128 { return uint128From((*[16]byte)(k)) }
 
 func fitsKairos(u uint128) bool { return u.hi>>(kairosBits-64) == 0 }
 
-func (k *Kairos) fits() bool { return k[0]|k[1]|k[2]>>1 == 0 }
+func (k *Kairos) fits() bool { return fitsKairos(k.bits()) }
 
-// tooWideError is kept out of the callers that inline AppendText.
+// tooWideError is kept out of line, so that its callers stay small.
 //
 //go:noinline
 func (k *Kairos) tooWideError() error {
@@ -102,7 +100,7 @@ func (k Kairos) UUID() UUID { return UUID(k) }
 // String returns the 18 characters of Base58.
 func (k Kairos) String() string {
 	var b [base58Len128]byte
-	if !putBase58(b[:], &k) {
+	if _, err := putBase58(b[:], &k); err != nil {
 		return k.UUID().String()
 	}
 	return string(b[:])
@@ -110,13 +108,9 @@ func (k Kairos) String() string {
 
 // AppendText implements [encoding.TextAppender].
 func (k Kairos) AppendText(b []byte) ([]byte, error) {
-	return inline.Call2(&k, b, func(k *Kairos, b []byte) ([]byte, error) {
-		text := append(b, make([]byte, base58Len128)...)
-		if !putBase58(text, k) {
-			return b, k.tooWideError()
-		}
-		return text, nil
-	})
+	b = append(b, make([]byte, base58Len128)...)
+	n, err := putBase58(b, &k)
+	return b[:n], err
 }
 
 // Base32 returns the 22 characters of Crockford Base32.

@@ -71,8 +71,8 @@ func scan128(typ string, src any, setText func(string) error, setUUID func(UUID)
 	if len(text) < 32 {
 		return setText(text)
 	}
-	u, err := parseUUIDFor(typ, text)
-	if err != nil {
+	var u UUID
+	if err := parseUUIDFor(typ, &u, text); err != nil {
 		return err
 	}
 	return setUUID(u)

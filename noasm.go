@@ -11,7 +11,9 @@ const assembly = false
 
 var cpu cpuFeatures
 
-func claimNative(g *Generator, start int64) (ID, uint64) { return claimGeneric(g, start) }
+func claimNative(g *Generator, c *clock.Process, start int64) (ID, uint64) {
+	return claimGeneric(g, c, start)
+}
 
 func fill(dst []ID, first, step ID) { fillGeneric(dst, first, step) }
 

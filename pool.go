@@ -97,7 +97,7 @@ func (p *Pool) TryNext() (ID, error) { return p.next(noWait) }
 func (p *Pool) next(ctx context.Context) (ID, error) {
 	return inline.Call2(p, ctx, func(p *Pool, ctx context.Context) (ID, error) {
 		h := p.hint()
-		id, _ := h.Load().claim(0)
+		id, _ := h.Load().fastPath(0)
 		if id < 0 {
 			return p.nextSlow(ctx, h, id)
 		}
@@ -105,14 +105,14 @@ func (p *Pool) next(ctx context.Context) (ID, error) {
 	})
 }
 
-// nextSlow finishes a call whose claim gave no ID.
+// nextSlow finishes a call that the fast path did not serve.
 func (p *Pool) nextSlow(ctx context.Context, h *hint, outcome ID) (ID, error) {
 	// A caller that meets another moves on only now and then. That keeps the hints
 	// quiet when there are more callers than members, and so no move would help.
 	if outcome == contended && rand.N(4) == 0 {
 		h.Store(p.members[rand.N(len(p.members))])
 	}
-	if id := h.Load().claimAgain(); id >= 0 {
+	if id := h.Load().retryFastPath(); id >= 0 {
 		return id, nil
 	}
 	r, err := p.queue.take(ctx, h.Load(), func(req request) (run, error) { return p.reserve(h, req) }, 1)

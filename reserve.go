@@ -11,8 +11,9 @@ import (
 	"github.com/atomicgen/atomicgen/internal/clock"
 )
 
-// This file is the slow path, for every call that claim declines: batches, full
-// ticks, steps of the clock, errors and a generator's first ID. All end in reserve.
+// This file is the slow path, for every call that the fast path does not serve: batches,
+// full ticks, steps of the clock, errors and a generator's first ID. All end in reserve.
+// After it come the modes of the fast path, the policy for steps, and the queue.
 
 // A request asks for at least one and at most want consecutive IDs of one tick.
 type request struct {
@@ -33,16 +34,16 @@ type run struct {
 // A position is where a generator has got to. It is loaded before the clock is
 // read, so that a clock behind it means a step and never a lost race.
 type position struct {
-	word              int64
-	tick, seq         int64 // the word's, or the floor's
-	followed, reached int64 // see slowState
+	word               int64
+	tick, seq          int64 // the word's, or the floor's
+	followed, issuedBy int64 // see slowState
 }
 
 // load fills p in place, since copying a struct just after a batch has been stored stalls the CPU.
 func (p *position) load(g *Generator, word int64) {
 	p.word = word
 	p.tick, p.seq = g.split(max(word, g.floor))
-	p.followed, p.reached = g.followed.Load(), g.reached.Load()
+	p.followed, p.issuedBy = g.followed.Load(), g.issuedBy.Load()
 }
 
 // These never reach a caller.
@@ -51,24 +52,24 @@ var (
 	errNearEdge = errors.New("the estimate is too near a tick's edge")
 )
 
-// nextSlow finishes a call whose claim gave no ID.
+// nextSlow finishes a call that the fast path did not serve.
 func (g *Generator) nextSlow(ctx context.Context, outcome ID) (ID, error) {
 	if outcome == contended {
 		backOff() // only once, so that no caller keeps yielding
 	}
-	if id := g.claimAgain(); id >= 0 {
+	if id := g.retryFastPath(); id >= 0 {
 		return id, nil
 	}
 	r, err := g.queue.take(ctx, g, g.reserve, 1)
 	return r.first, err
 }
 
-// claimAgain is worth a try before reserve, since a lost CAS, a tick's edge and a
+// retryFastPath is worth a try before reserve, since a lost CAS, a tick's edge and a
 // change of anchor are all soon over.
-func (g *Generator) claimAgain() ID {
+func (g *Generator) retryFastPath() ID {
 	start := g.firstSeq()
 	for {
-		if id, _ := g.claim(start); id != contended {
+		if id, _ := g.fastPath(start); id != contended {
 			return id
 		}
 	}
@@ -80,7 +81,7 @@ func (g *Generator) claimAgain() ID {
 //nolint:errorlint // errLostRace is never wrapped
 func (g *Generator) reserve(req request) (run, error) {
 	if req.waiting > 0 {
-		g.permit(permits{}) // claim knows nothing of the IDs that are kept for the queue
+		g.setMode(mode{}) // the fast path knows nothing of the IDs that are kept for the queue
 	}
 	for {
 		var last position
@@ -89,7 +90,7 @@ func (g *Generator) reserve(req request) (run, error) {
 			return run{}, ErrClosed
 		}
 		var now clock.Reading
-		if g.clock == &system && system.Estimate(&now, g.coarse) {
+		if g.clock == system() && system().Estimate(&now, g.coarse) {
 			r, err := g.advance(&last, &now, req)
 			if err == nil {
 				return r, nil
@@ -115,7 +116,7 @@ func (g *Generator) advance(last *position, now *clock.Reading, req request) (ru
 		return run{wait: behind}, ErrClockBackwards
 	}
 	nowTick := g.layout.tickAt(t)
-	if t+now.Doubt >= g.layout.startOf(nowTick+1) {
+	if t+now.ErrorBound >= g.layout.startOf(nowTick+1) {
 		return run{}, errNearEdge
 	}
 
@@ -133,7 +134,7 @@ func (g *Generator) advance(last *position, now *clock.Reading, req request) (ru
 			return run{wait: clock.Duration(due - t)}, ErrTickFull
 		}
 	}
-	// As in claim, it is the tick being claimed that must be under the ceiling.
+	// As on the fast path, it is the tick being claimed that must be under the ceiling.
 	if tick > g.ceiling.Load() {
 		return run{}, g.ceilingError(tick)
 	}
@@ -194,48 +195,60 @@ func (g *Generator) moveWord(word, tick, seq, n int64) bool {
 	return true
 }
 
-// permits say what claim may do by itself. Each is a field of Generator, and 0
-// forbids. While it has an era, claim stores windowEnd too. They affect only the time
-// in IDs and the order of waiters, so one that a paused caller stores late does no harm.
-type permits struct {
-	windowEnd          uint64
-	era, coarseVersion uint32
+// A mode says what the fast path may do by itself. There are four, and each but the first
+// sets one field:
+//
+//	mode    field          the fast path may
+//	shut    none           do nothing: every call misses
+//	ticks   stepGen        start ticks and open windows, until the clock is stepped
+//	coarse  coarseVersion  stay in the word's tick, until the anchor is replaced
+//	window  windowEnd      stay in the word's tick, until that count
+//
+// A mode affects only the time in IDs and the order of waiters, so one that a paused
+// caller stores late does no harm.
+type mode struct {
+	stepGen, coarseVersion uint32
+	windowEnd              uint64
 }
 
-// reopen lets claim go on from a tick that has just been claimed at ID time t.
+// endOfTime is later than any tick. It is the only bound on issuedBy while the fast path
+// starts ticks, since that does not note how far it has got.
+const endOfTime = math.MaxInt64
+
+// reopen chooses the mode after a tick has been claimed at ID time t.
 func (g *Generator) reopen(now *clock.Reading, t, tick int64, req request) {
-	var p permits
-	reached := t
-	onTime := t == now.Wall && t >= g.layout.startOf(tick)
+	var next mode
+	issuedBy := t
+	onTime := t == now.Wall && t >= g.layout.startOf(tick) // it has no lead, and has not borrowed
 	switch {
-	case req.waiting > 0: // claim stays shut
-	case g.claimStartsTicks() && onTime:
-		// Any window is closed. claim will open its own, and move on without noting how far.
-		p.era, reached = now.Era(), math.MaxInt64
+	case req.waiting > 0:
+		// The fast path stays shut.
+	case g.startsTicks() && onTime:
+		next.stepGen, issuedBy = now.StepGen(), endOfTime
 	case g.coarse && now.CoarseVersion != 0:
-		p.coarseVersion = now.CoarseVersion
+		next.coarseVersion = now.CoarseVersion
 	case now.IsEstimate():
 		// A long tick has several windows, so that it cannot hide a step.
-		left := min(g.layout.startOf(tick+1)-t-now.Doubt-1, clock.MaxWindow.Microseconds())
-		p.windowEnd, reached = now.CountAfter(left), t+left
+		left := min(g.layout.startOf(tick+1)-t-now.ErrorBound-1, clock.MaxWindow.Microseconds())
+		next.windowEnd, issuedBy = now.CountAfter(left), t+left
 	}
-	if g.reached.Load() != reached {
-		g.reached.Store(reached)
+	if g.issuedBy.Load() != issuedBy {
+		g.issuedBy.Store(issuedBy)
 	}
-	g.permit(p)
+	g.setMode(next)
 }
 
-// permit stores only what has changed, as each store is a locked instruction. The
-// era goes first, or claim could reopen a window that had just been closed.
-func (g *Generator) permit(p permits) {
-	if g.era.Load() != p.era {
-		g.era.Store(p.era)
+// setMode stores only what has changed, as each store is a locked instruction. stepGen
+// goes first, or the fast path could reopen a window that had just been closed.
+func (g *Generator) setMode(m mode) {
+	if g.stepGen.Load() != m.stepGen {
+		g.stepGen.Store(m.stepGen)
 	}
-	if g.windowEnd.Load() != p.windowEnd {
-		g.windowEnd.Store(p.windowEnd)
+	if g.windowEnd.Load() != m.windowEnd {
+		g.windowEnd.Store(m.windowEnd)
 	}
-	if g.coarseVersion.Load() != p.coarseVersion {
-		g.coarseVersion.Store(p.coarseVersion)
+	if g.coarseVersion.Load() != m.coarseVersion {
+		g.coarseVersion.Store(m.coarseVersion)
 	}
 }
 
@@ -249,54 +262,78 @@ func raise(v *atomic.Int64, x int64) bool {
 	return false
 }
 
-// This file is the whole policy for a wall clock that falls behind the IDs
-// already issued. It belongs to a generator and not to the clock, because one
-// generator can be behind its floor, or strict, while another is not.
+// What follows is the whole policy for a wall clock that falls behind the IDs already
+// issued. It belongs to a generator and not to the clock, because one generator can be
+// behind its floor, or strict, while another is not.
 //
-// The clock says how far it has been stepped in all, and a generator notes how
-// much of that its IDs' time has followed. Say that both are 0, and the clock then
-// steps back 3 s. It now says -3 s, so ID time leads it by 3 s. The generator gives
-// up a little of that lead with each tick, until it too has followed -3 s. A floor
-// ahead of the clock starts a generator with such a lead.
+// The clock says how far it has been stepped in all, and a generator notes how much of
+// that its IDs' time has followed. The difference is the generator's lead. It gives up a
+// little of its lead with each tick, until none is left. A floor ahead of the clock
+// starts a generator with a lead too.
+//
+// The comments below carry one example. An ID is issued at 12:00:10, and the clock then
+// steps back 3 s. One second later, when the clock says 12:00:08, there is another call.
 
 // strictWait is the largest backward step that a strict generator waits out.
 const strictWait = 5 * time.Millisecond
 
-// idTime returns the time for an ID, and by how much a step has put the wall
-// clock behind the IDs issued.
+// idTime returns the time for an ID, and by how much a step has put the wall clock
+// behind the IDs issued. A strict generator never runs ahead of the clock, and its
+// caller waits or fails instead.
 func (g *Generator) idTime(last *position, now *clock.Reading) (t int64, behind time.Duration) {
 	if last.tick < 0 {
-		return now.Wall, 0
+		return now.Wall, 0 // there is no ID to stay above
 	}
-	lead := last.followed - now.Stepped
-	unstepped := now.Wall + lead
-
-	// A faulty counter can put the word ahead by up to an anchor's span. If the
-	// real clock is further behind than that, it has stepped, even if this reading
-	// does not say so. The next tick is then due at once.
-	earliest := g.layout.startOf(max(last.tick-g.borrow, 0))
-	if !now.IsEstimate() && earliest-unstepped > clock.Span.Microseconds() {
-		unstepped = earliest + 2*g.layout.tick
-	}
+	unstepped := g.unsteppedTime(last, now)
 	if unstepped <= now.Wall {
-		return now.Wall, 0
+		return now.Wall, 0 // there is no lead
 	}
-
-	// The last ID was issued no later than reached or the end of its tick, and no
-	// earlier than that tick began, less any borrowing. Neither can be after unstepped.
-	lastIssue := min(max(min(last.reached, g.layout.startOf(last.tick+1)), earliest), unstepped)
-	behind = clock.Duration(lastIssue - now.Wall)
-	if behind < clock.MinStep {
-		behind = 0
-	}
+	behind = g.timeBehind(last, now, unstepped)
 	if g.strict {
 		return now.Wall, behind
 	}
+	return max(now.Wall, g.slowedTime(last, unstepped)), behind
+}
 
-	// Each tick lasts a ninth longer, so time runs at 90% speed. It also moves
-	// only a tick at a time, so idle time counts in full towards catching up.
-	slowed := min(unstepped-(g.layout.tick/9+1), g.layout.startOf(last.tick+2)-1)
-	return max(now.Wall, slowed), behind
+// unsteppedTime returns the wall clock plus the generator's lead. In the example the
+// clock has been stepped by -3 s and the generator has followed 0, so this is 12:00:11.
+func (g *Generator) unsteppedTime(last *position, now *clock.Reading) int64 {
+	unstepped := now.Wall + last.followed - now.Stepped
+
+	// A faulty counter can put the word ahead by up to an anchor's validity. If the
+	// real clock is further behind than that, it has stepped, even if this reading
+	// does not say so. The next tick is then due at once, even at slowedTime's pace.
+	if earliest := g.earliestIssue(last); !now.IsEstimate() && earliest-unstepped > clock.Validity.Microseconds() {
+		return earliest + 2*g.layout.tick
+	}
+	return unstepped
+}
+
+// earliestIssue returns the earliest time at which the last ID can have been issued:
+// the start of its tick, less any borrowing.
+func (g *Generator) earliestIssue(last *position) int64 {
+	return g.layout.startOf(max(last.tick-g.borrow, 0))
+}
+
+// timeBehind returns how far the wall clock is behind the last ID's issue. In the example
+// that was at 12:00:10, so the clock is 2 s behind.
+func (g *Generator) timeBehind(last *position, now *clock.Reading, unstepped int64) time.Duration {
+	issued := min(last.issuedBy, g.layout.startOf(last.tick+1))
+	issued = max(issued, g.earliestIssue(last)) // a paused caller may have stored an old issuedBy
+	issued = min(issued, unstepped)             // which is the present, by the generator's time
+	if behind := clock.Duration(issued - now.Wall); behind >= clock.MinStep {
+		return behind
+	}
+	return 0
+}
+
+// slowedTime returns the time for an ID while the generator has a lead. Each tick lasts
+// a ninth longer, so under steady calls time runs at 90% speed. It also moves only a tick
+// at a time, so idle time counts in full towards catching up. In the example the ID gets
+// the tick after 12:00:10, and so the lead falls from 3 s to 2 s.
+func (g *Generator) slowedTime(last *position, unstepped int64) int64 {
+	endOfNextTick := g.layout.startOf(last.tick+2) - 1
+	return min(unstepped-(g.layout.tick/9+1), endOfNextTick)
 }
 
 // follow notes that the generator's time was t at a reading. If the note has
@@ -412,7 +449,7 @@ func (q *queue) serve(ctx context.Context, g *Generator, reserve reserver, want 
 
 func (g *Generator) nap(ctx context.Context, d time.Duration) {
 	switch {
-	case g.clock != &system:
+	case g.clock != system():
 		time.Sleep(d)
 	case !clock.InBubble():
 		preciseSleep(d)

@@ -200,11 +200,11 @@ func TestLateNotesStallNobody(t *testing.T) {
 		m := newMachine(t, 0)
 		r := &riser{t: t, g: build(t, narrow, 0, WithClock(m), strict)}
 		r.next()
-		followed, reached := r.g.followed.Load(), r.g.reached.Load()
+		followed, reached := r.g.followed.Load(), r.g.issuedBy.Load()
 		m.Step(time.Hour)
 		r.next()
 		r.g.followed.Store(followed)
-		r.g.reached.Store(reached)
+		r.g.issuedBy.Store(reached)
 		m.Step(-time.Hour)
 		if !r.g.strict {
 			m.run(r, 70*time.Microsecond, 100*time.Millisecond)

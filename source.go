@@ -12,9 +12,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/atomicgen/atomicgen/internal/cacheline"
 	"github.com/atomicgen/atomicgen/internal/chacha"
 	"github.com/atomicgen/atomicgen/internal/clock"
-	"github.com/atomicgen/atomicgen/internal/inline"
 )
 
 // counterBits is the width of the counter that tops a 128-bit ID's random part.
@@ -38,10 +38,14 @@ type Source struct {
 	kairos, ulid, uuid Generator
 
 	crypto bool
-	salted bool // its random bits are the default, those of saltedRandom
+	keyed  bool // its random bits are the default, those of keyedRandom
+
+	// This makes the size a whole number of cache lines, so that each generator starts one.
+	_ [cacheline.Size - 2]byte
 }
 
-// NewSource returns a Source that is independent of every other.
+// NewSource returns a Source that is independent of every other. It refuses
+// [WithSpread], since a Source already starts each millisecond at a random value.
 func NewSource(opts ...Option) (*Source, error) {
 	s := new(Source)
 	if err := s.init(opts); err != nil {
@@ -59,10 +63,13 @@ func (s *Source) init(opts []Option) error {
 		if err != nil {
 			return err
 		}
+		if c.spread != 0 {
+			return errorf(ErrArgument, "WithSpread is for New: the low bits of a 128-bit ID are already random")
+		}
 		if c.crypto {
 			c.random = cryptoRandom
 		}
-		s.crypto, s.salted = c.crypto, !c.crypto && !c.sandboxed
+		s.crypto, s.keyed = c.crypto, !c.crypto && !c.sandboxed
 
 		// Every call must read the counter, to know that its key has not expired, so
 		// the coarse clock would save nothing.
@@ -73,19 +80,23 @@ func (s *Source) init(opts []Option) error {
 	return nil
 }
 
-// saltedRandom returns a number from the runtime's ChaCha8, salted so that copies
-// of the process do not share it. Copies have one key until their next anchors, so
-// the salt also depends on the count: they seldom read the same one.
-func saltedRandom() uint64 { return salt().Lo ^ chacha.Uint64() }
+var errZeroSource = errorf(ErrArgument, "the zero Source is not usable: use NewSource")
 
-func salt() clock.Salt {
-	return inline.Value(func() clock.Salt {
-		if count := readCount(); system.Holds(count) {
-			system.Use()
-			return system.Key().Salt(count)
-		}
-		return system.FreshSalt()
-	})
+// keyedRandom returns a number from the runtime's ChaCha8, mixed with the clock's key so
+// that copies of the process do not share it.
+func keyedRandom() uint64 {
+	key, count := currentKey()
+	return key.Mix(chacha.Uint64(), count)
+}
+
+// currentKey returns the arguments for [clock.Key.Mix]: a key that has not expired, and a count.
+func currentKey() (clock.Key, uint64) {
+	c := system()
+	if count := readCount(c); c.Holds(count) {
+		c.Use()
+		return c.Key(), count
+	}
+	return c.FreshKey(), 0
 }
 
 func cryptoRandom() uint64 { return cryptoBits().lo }
@@ -96,45 +107,40 @@ func cryptoBits() uint128 {
 	return uint128From(&b)
 }
 
-// claimParts is claim for a Source's generator. If the word is negative, the
-// caller must go on to nextPartsSlow.
-func (g *Generator) claimParts() (word ID, random uint64) {
-	return inline.Call2(g, &system, func(g *Generator, c *clock.Process) (ID, uint64) {
-		// This is saltedRandom, but claim reads the count, and succeeds only within a tick
-		// of a live anchor. A second draw for the counter's start would add a quarter to the time.
-		top, low := c.Key().Split(chacha.Uint64())
-		word, count := g.claim(int64(top >> (65 - counterBits)))
-		return word, low ^ count
-	})
+// nextParts returns what a time-ordered 128-bit ID is made of: the next ID of one of a
+// Source's generators, which is a tick and a counter, and random bits to go below that.
+func (g *Generator) nextParts(crypto bool) (word ID, random uint64, err error) {
+	// A tick's first counter is the top bits of a random number.
+	const toCounterStart = 64 - (counterBits - 1)
+	if crypto {
+		bits := cryptoBits()
+		word, _ = g.fastPath(int64(bits.hi >> toCounterStart))
+		random = bits.lo
+	} else {
+		// This is keyedRandom, but the fast path reads the count, and succeeds only within
+		// a tick of an anchor that is valid. One draw serves twice, since a second would
+		// add a quarter to the time.
+		var count uint64
+		key, draw := system().Key(), chacha.Uint64()
+		word, count = g.fastPath(int64(key.Mix(^draw, 0) >> toCounterStart))
+		random = key.Mix(draw, count)
+	}
+	if word < 0 {
+		return g.nextPartsSlow(word)
+	}
+	return word, random, nil
 }
 
-func (g *Generator) claimCryptoParts() (word ID, random uint64) {
-	bits := cryptoBits()
-	word, _ = g.claim(int64(bits.hi & counterStart))
-	return word, bits.lo
-}
-
+// nextPartsSlow finishes a call that the fast path did not serve.
 func (g *Generator) nextPartsSlow(outcome ID) (word ID, random uint64, err error) {
+	if g.slowState == nil {
+		return 0, 0, errZeroSource
+	}
 	word, err = g.nextSlow(context.Background(), outcome)
 	if err != nil {
 		return 0, 0, err
 	}
 	return word, g.random(), nil
-}
-
-// nextParts returns what a time-ordered 128-bit ID is made of.
-func (s *Source) nextParts(g *Generator) (word ID, random uint64, err error) {
-	return inline.TryCall2(s, g, func(s *Source, g *Generator) (word ID, random uint64, err error) {
-		if s.crypto {
-			word, random = g.claimCryptoParts()
-		} else {
-			word, random = g.claimParts()
-		}
-		if word < 0 {
-			return g.nextPartsSlow(word)
-		}
-		return word, random, nil
-	})
 }
 
 // The word is 43 bits of tick and 20 of counter. These put it above as many low
@@ -161,20 +167,17 @@ func uuidv7(ms int64, a, b uint64) uint128 {
 func withVariant(lo uint64) uint64 { return 1<<63 | lo&(1<<62-1) }
 
 // Kairos returns a new Kairos. It fails if the clock is outside 2020 to 2298.
-func (s *Source) Kairos() (Kairos, error) {
-	// This is compiled into its caller, as NewKairos is, which saves a call for each ID.
-	return inline.Call(s, func(s *Source) (k Kairos, err error) {
-		word, random, err := s.nextParts(&s.kairos)
-		if err == nil {
-			kairosFromWord(word, random).store((*[16]byte)(&k))
-		}
-		return k, err
-	})
+func (s *Source) Kairos() (k Kairos, err error) {
+	word, random, err := s.kairos.nextParts(s.crypto)
+	if err == nil {
+		kairosFromWord(word, random).store((*[16]byte)(&k))
+	}
+	return k, err
 }
 
 // ULID returns a new ULID. It fails if the clock is outside 1970 to 2248.
 func (s *Source) ULID() (u ULID, err error) {
-	word, random, err := s.nextParts(&s.ulid)
+	word, random, err := s.ulid.nextParts(s.crypto)
 	if err == nil {
 		ulidFromWord(word, random).store((*[16]byte)(&u))
 	}
@@ -183,7 +186,7 @@ func (s *Source) ULID() (u ULID, err error) {
 
 // UUIDv7 returns a new version 7 UUID. It fails as [Source.ULID] does.
 func (s *Source) UUIDv7() (u UUID, err error) {
-	word, random, err := s.nextParts(&s.uuid)
+	word, random, err := s.uuid.nextParts(s.crypto)
 	if err == nil {
 		uuidFromWord(word, random).store((*[16]byte)(&u))
 	}
@@ -194,27 +197,36 @@ func (s *Source) UUIDv7() (u UUID, err error) {
 // is several times as fast as [NewUUIDv4]. Choose that one, or [WithCryptoRand],
 // for a UUID that must be secret.
 func (s *Source) UUIDv4() (u UUID) {
-	if !s.salted {
-		u = uint128{s.uuid.random(), s.uuid.random()}.bytes()
-		u.markV4()
-		return u
+	var hi, lo uint64
+	switch {
+	case s.keyed:
+		key, count := currentKey()
+		hi, lo = key.Mix(chacha.Uint64(), count), key.Mix(chacha.Uint64(), count)
+	case s.uuid.slowState == nil:
+		panic(errZeroSource)
+	default:
+		hi, lo = s.uuid.random(), s.uuid.random()
 	}
-	salt := salt()
-	uint128{(chacha.Uint64()^salt.Hi)&^0xf000 | 4<<12, withVariant(chacha.Uint64() ^ salt.Lo)}.store((*[16]byte)(&u))
+	uint128{hi&^0xf000 | 4<<12, withVariant(lo)}.store((*[16]byte)(&u))
 	return u
 }
 
-// shared is behind the functions that need no set-up.
-var shared Source
+// shared returns the Source behind the functions that need no set-up.
+func shared() *Source { return &cacheline.Pick(&sharedPair).Source }
+
+var sharedPair [2]struct {
+	Source
+	_ [cacheline.Size / 2]byte
+}
 
 // Those functions return no error, so each word starts in use at tick 0. A clock
 // before the epoch, as on a device that has not yet learnt the date, is then
 // just a backward step.
 func initShared() {
-	_ = shared.init(nil) // only an option can fail
-	shared.kairos.raiseFloor(0)
-	shared.ulid.raiseFloor(0)
-	shared.uuid.raiseFloor(0)
+	_ = shared().init(nil) // only an option can fail
+	shared().kairos.raiseFloor(0)
+	shared().ulid.raiseFloor(0)
+	shared().uuid.raiseFloor(0)
 }
 
 // panicIfExpired panics on the one error left to shared: a clock past expiry.
@@ -222,23 +234,6 @@ func panicIfExpired(err error) {
 	if err != nil {
 		panic(err)
 	}
-}
-
-// mustNextParts is [Source.nextParts] for one of shared's generators.
-func (g *Generator) mustNextParts() (word ID, random uint64) {
-	return inline.Call(g, func(g *Generator) (ID, uint64) {
-		word, random := g.claimParts()
-		if word < 0 {
-			return g.mustNextPartsSlow(word)
-		}
-		return word, random
-	})
-}
-
-func (g *Generator) mustNextPartsSlow(outcome ID) (word ID, random uint64) {
-	word, random, err := g.nextPartsSlow(outcome)
-	panicIfExpired(err)
-	return word, random
 }
 
 // NewUUIDv7 returns a version 7 UUID that is above every other that it has
@@ -249,14 +244,18 @@ func (g *Generator) mustNextPartsSlow(outcome ID) (word ID, random uint64) {
 // While the clock is before 1970, UUIDs have times just after the start of 1970.
 // It panics if the clock is past 2248.
 func NewUUIDv7() (u UUID) {
-	uuidFromWord(shared.uuid.mustNextParts()).store((*[16]byte)(&u))
+	word, random, err := shared().uuid.nextParts(false)
+	panicIfExpired(err)
+	uuidFromWord(word, random).store((*[16]byte)(&u))
 	return u
 }
 
 // NewULID returns a ULID that is above every other that it has returned in this
 // process. It is made as [NewUUIDv7] describes, with 60 random bits.
 func NewULID() (u ULID) {
-	ulidFromWord(shared.ulid.mustNextParts()).store((*[16]byte)(&u))
+	word, random, err := shared().ulid.nextParts(false)
+	panicIfExpired(err)
+	ulidFromWord(word, random).store((*[16]byte)(&u))
 	return u
 }
 
@@ -264,8 +263,9 @@ func NewULID() (u ULID) {
 // this process. It is made as [NewUUIDv7] describes, with 42 random bits and
 // times from 2020 to 2298.
 func NewKairos() (k Kairos) {
-	// Inlining this into its caller saves a service a page of cold code.
-	inline.Do((*[16]byte)(&k), func(dst *[16]byte) { kairosFromWord(shared.kairos.mustNextParts()).store(dst) })
+	word, random, err := shared().kairos.nextParts(false)
+	panicIfExpired(err)
+	kairosFromWord(word, random).store((*[16]byte)(&k))
 	return k
 }
 
@@ -283,70 +283,57 @@ func (u *UUID) markV4() { u[6], u[8] = u[6]&0x0f|0x40, u[8]&0x3f|0x80 }
 // millisecond are in no order, and their time follows the clock when that steps
 // back. A clock before 1970 gives the start of 1970.
 func NewRandomUUIDv7() (u UUID) {
-	inline.Do((*[16]byte)(&u), func(dst *[16]byte) {
-		ms, salt := milliAndSalt(&unixLayout)
-		uuidv7(ms, chacha.Uint64()^salt.Hi, chacha.Uint64()^salt.Lo).put(dst)
-	})
+	ms, key, count := milliAndKey(&unixLayout)
+	uuidv7(ms, key.Mix(chacha.Uint64(), count), key.Mix(chacha.Uint64(), count)).store((*[16]byte)(&u))
 	return u
 }
 
 // NewRandomULID is like [NewRandomUUIDv7], for a ULID with 80 random bits.
 func NewRandomULID() (u ULID) {
-	inline.Do((*[16]byte)(&u), func(dst *[16]byte) {
-		ms, salt := milliAndSalt(&unixLayout)
-		uint128{uint64(ms)<<16 | (chacha.Uint64()^salt.Hi)&0xffff, chacha.Uint64() ^ salt.Lo}.put(dst)
-	})
+	ms, key, count := milliAndKey(&unixLayout)
+	uint128{uint64(ms)<<16 | key.Mix(chacha.Uint64(), count)>>48, key.Mix(chacha.Uint64(), count)}.store((*[16]byte)(&u))
 	return u
 }
 
 // NewRandomKairos is like [NewRandomUUIDv7], for a Kairos with 62 random bits, as
 // the C# library's have. Its times start in 2020, and it panics past 2298.
 func NewRandomKairos() (k Kairos) {
-	inline.Do((*[16]byte)(&k), func(dst *[16]byte) {
-		ms, salt := milliAndSalt(&kairosLayout)
-		kairosOf(max(ms-kairosEpochMilli, 0), (chacha.Uint64()^salt.Lo)&(1<<kairosRandomBits-1)).put(dst)
-	})
+	ms, key, count := milliAndKey(&kairosLayout)
+	kairosOf(max(ms-kairosEpochMilli, 0), key.Mix(chacha.Uint64(), count)>>(64-kairosRandomBits)).store((*[16]byte)(&k))
 	return k
 }
 
-// milliAndSalt returns the Unix time in milliseconds, and a salt. It and the three
-// functions above are inlined into their callers, which takes a sixth off their time.
-// They use put and not store: with no CAS to wait for it, the stall costs less than a call.
-func milliAndSalt(l *Layout) (int64, clock.Salt) {
-	return inline.Call2(&system, l, func(c *clock.Process, l *Layout) (int64, clock.Salt) {
-		count := readCount()
-		if ms, ok := c.Milli(count); ok {
-			return ms, c.Key().Salt(count)
-		}
-		return readMilliAndSalt(l)
-	})
-}
-
-// readMilliAndSalt asks the system for the time, and takes one before 1970 for 0.
-// It panics if the layout has expired.
-func readMilliAndSalt(l *Layout) (int64, clock.Salt) {
-	wall := system.Read().Wall
+// milliAndKey returns the Unix time in milliseconds, and what currentKey does. It takes
+// a time before 1970 for 0, and panics if the layout has expired.
+func milliAndKey(l *Layout) (ms int64, key clock.Key, count uint64) {
+	c := system()
+	count = readCount(c)
+	if ms, ok := c.Milli(count); ok {
+		return ms, c.Key(), count
+	}
+	wall := c.Read().Wall
 	if wall >= l.startOf(l.maxTick()+1) {
 		panic((*expiredError)(l))
 	}
-	return max(wall/1e3, 0), salt()
+	key, count = currentKey()
+	return max(wall/1e3, 0), key, count
 }
 
 // FillKairos fills dst as calls to [NewKairos] would, and is faster from about 8 IDs.
 func FillKairos(dst []Kairos) {
-	_, err := shared.FillKairos(dst)
+	_, err := shared().FillKairos(dst)
 	panicIfExpired(err)
 }
 
 // FillULID fills dst as calls to [NewULID] would, and is faster from about 8 IDs.
 func FillULID(dst []ULID) {
-	_, err := shared.FillULID(dst)
+	_, err := shared().FillULID(dst)
 	panicIfExpired(err)
 }
 
 // FillUUIDv7 fills dst as calls to [NewUUIDv7] would, and is faster from about 8 IDs.
 func FillUUIDv7(dst []UUID) {
-	_, err := shared.FillUUIDv7(dst)
+	_, err := shared().FillUUIDv7(dst)
 	panicIfExpired(err)
 }
 
@@ -364,12 +351,10 @@ func FillUUIDv4(dst []UUID) {
 	}
 }
 
-// This file makes 128-bit IDs for a time other than now.
-
 // KairosAt returns a Kairos with the given time and every other bit random.
 // It has no effect on [NewKairos].
 func KairosAt(t time.Time) (Kairos, error) {
-	return KairosFromParts(t, saltedRandom()&(1<<kairosRandomBits-1))
+	return KairosFromParts(t, keyedRandom()&(1<<kairosRandomBits-1))
 }
 
 // ULIDAt is [KairosAt] for ULIDs.
@@ -378,7 +363,7 @@ func ULIDAt(t time.Time) (ULID, error) {
 	if err != nil {
 		return ULID{}, err
 	}
-	return uint128{uint64(ms)<<16 | saltedRandom()>>48, saltedRandom()}.bytes(), nil
+	return uint128{uint64(ms)<<16 | keyedRandom()>>48, keyedRandom()}.bytes(), nil
 }
 
 // UUIDv7At is [KairosAt] for version 7 UUIDs.
@@ -387,7 +372,7 @@ func UUIDv7At(t time.Time) (UUID, error) {
 	if err != nil {
 		return UUID{}, err
 	}
-	return uuidv7(ms, saltedRandom(), saltedRandom()).bytes(), nil
+	return uuidv7(ms, keyedRandom(), keyedRandom()).bytes(), nil
 }
 
 // KairosBounds returns the lowest and highest Kairos of the milliseconds from
@@ -430,9 +415,12 @@ func (s *Source) FillUUIDv7(dst []UUID) (int, error) { return fillOf(s, &s.uuid,
 
 // fillOf fills dst from g, which is one of the Source's generators.
 func fillOf[T ~[16]byte](s *Source, g *Generator, dst []T) (int, error) {
+	if g.slowState == nil {
+		return 0, errZeroSource
+	}
 	// A batch can afford a key of its own, so copies of a process never share one.
 	key := clock.NoKey()
-	if s.salted {
+	if s.keyed {
 		key = clock.NewKey()
 	}
 	// Claims are kept short so that each ID's time is near when it is written.
@@ -444,7 +432,7 @@ func fillOf[T ~[16]byte](s *Source, g *Generator, dst []T) (int, error) {
 			return filled, err
 		}
 		ids := dst[filled:][:r.n]
-		if !s.salted || !fillFromAES(ids, s, g, r.first, key) {
+		if !s.keyed || !fillFromAES(ids, s, g, r.first, key) {
 			fillSingly(ids, s, g, r.first, key)
 		}
 		filled += len(ids)
@@ -457,7 +445,7 @@ func fillSingly[T ~[16]byte](ids []T, s *Source, g *Generator, first ID, key clo
 	var buffer [64 * 8]byte
 	for part := range slices.Chunk(ids, len(buffer)/8) {
 		for i := range part {
-			if s.salted {
+			if s.keyed {
 				binary.LittleEndian.PutUint64(buffer[8*i:], chacha.Uint64())
 			} else {
 				binary.LittleEndian.PutUint64(buffer[8*i:], g.random())
@@ -507,7 +495,7 @@ func fillFromAES[T ~[16]byte](ids []T, s *Source, g *Generator, first ID, key cl
 // compose makes each ID from its word and eight bytes of random.
 func compose[T ~[16]byte](ids []T, s *Source, g *Generator, word ID, random []byte, key clock.Key) {
 	for i := range ids {
-		low := key.Salt(binary.LittleEndian.Uint64(random[8*i:])).Lo
+		low := key.Mix(binary.LittleEndian.Uint64(random[8*i:]), 0)
 		var bits uint128
 		switch g { // the same way for a whole batch, which costs far less than a call
 		case &s.uuid:

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/cryptotest"
@@ -256,14 +257,14 @@ func TestRandomForms(t *testing.T) {
 			if got := varied(func() uint128 { u, _ := form.next(); return u }); got != form.randomBits {
 				t.Errorf("%d bits vary within a millisecond, want %d", got, form.randomBits)
 			}
-			word, before := shared.ulid.word.Load(), m.reads.Load()
+			word, before := shared().ulid.word.Load(), m.reads.Load()
 			for range 100_000 {
 				m.advance(9973)
 				if _, at := form.next(); !at.Equal(m.now().Truncate(time.Millisecond)) {
 					t.Fatalf("at %s, an ID has time %s", m.now(), at)
 				}
 			}
-			if reads := m.reads.Load() - before; reads > 1000 || shared.ulid.word.Load() != word {
+			if reads := m.reads.Load() - before; reads > 1000 || shared().ulid.word.Load() != word {
 				t.Errorf("the wall clock was read %d times, or a shared word moved", reads)
 			}
 		})
@@ -333,7 +334,7 @@ func TestCryptoRandIsTheSource(t *testing.T) {
 // A caller can load the key before the first anchor, and claim its ID after.
 func TestKeyBeforeTheFirstAnchorLosesNoBits(t *testing.T) {
 	newMachine(t, 3)
-	if got := varied(func() uint128 { top, low := system.Key().Split(rand.Uint64()); return uint128{top, low} }); got != 128 {
+	if got := varied(func() uint128 { return uint128{0, system().Key().Mix(rand.Uint64(), 0)} }); got != 64 {
 		t.Errorf("%d bits vary", got)
 	}
 }
@@ -356,4 +357,25 @@ func TestBatchesHaveRandomBitsEitherWay(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestZeroSourceSaysWhatIsWrong(t *testing.T) {
+	var s Source
+	for _, err := range []error{
+		errOf(s.Kairos()), errOf(s.ULID()), errOf(s.UUIDv7()),
+		errOf(s.FillKairos(make([]Kairos, 1))), errOf(s.FillULID(make([]ULID, 100))), errOf(s.FillUUIDv7(nil)),
+	} {
+		if wantError(t, err, ErrArgument); !strings.Contains(err.Error(), "NewSource") {
+			t.Error(err)
+		}
+	}
+	defer func() {
+		err, _ := recover().(error)
+		wantError(t, err, ErrArgument)
+	}()
+	s.UUIDv4()
+}
+
+func TestSourceRefusesSpread(t *testing.T) {
+	wantError(t, errOf(NewSource(WithSpread())), ErrArgument)
 }

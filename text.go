@@ -8,9 +8,10 @@ import (
 	"unsafe"
 )
 
-// What the text codecs share. The codecs themselves are in base58.go,
-// crockford.go, text_decimal.go and text_hex.go. A function whose name ends in
-// Generic is the portable twin of a vector kernel; see text_amd64.h.
+// This file has what the text codecs share. The codecs themselves are in base58.go,
+// crockford.go, decimal.go and hex.go. A function whose name ends in Generic is the
+// portable version of a vector kernel: see text_amd64.s. A parser that is given a
+// destination changes it only if the text is valid.
 
 // eachByte repeats a byte across a word when multiplied by it.
 const eachByte = 0x0101010101010101
@@ -72,7 +73,7 @@ func newAlphabet(name string, spellings ...string) alphabet {
 
 // explain says why a decoder refused s, which has the right length: its first
 // bad character or, if there is none, its size. Decoders leave this second
-// look to it, and so need not track positions.
+// pass to it, and so need not track positions.
 func (a *alphabet) explain(typ, s string, bits int) error {
 	for i := range len(s) {
 		if a.values[s[i]] == invalid {

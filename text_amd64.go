@@ -18,7 +18,7 @@ func repeat64(x uint64) (v vector) {
 	return v
 }
 
-// A lookup is an alphabet in the form that LOOKUP in text_amd64.h reads.
+// A lookup is an alphabet in the form that LOOKUP in text_amd64.s reads.
 type lookup struct {
 	// rows covers characters 0x30 to 0x7f, 16 to a row. An entry is the
 	// complement of its value, so 0 if invalid, XOR the entry above it.

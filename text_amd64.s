@@ -36,8 +36,8 @@
 	VINSERTI128 $1, high, y, y
 
 // A kernel is the entry point itself, and leaves whatever it does not handle to
-// its portable twin by a tail call: a CPU without AVX2, another text form, or
-// bad input, for which the twin builds the error. The exported functions then
+// its portable version by a tail call: a CPU without AVX2, another text form, or
+// bad input, for which the portable version builds the error. The exported functions then
 // inline to one call. A second would add a quarter to their time.
 
 // NEED_AVX2 jumps to a label on a CPU without it.
@@ -45,14 +45,20 @@
 	CMPB ·cpu+cpuFeatures_vector(SB), $0 \
 	JEQ  label
 
+// NEED_105_BITS is fitsKairos. It clears the register that has a value's high half, or
+// else jumps to a label.
+#define NEED_105_BITS(high, label) \
+	SHRQ $(const_kairosBits-64), high \
+	JNE  label
+
 // PARSED ends a 16-byte parser: it stores X0 and returns a nil error, or jumps
 // to a label if CX marks a bad character.
 #define PARSED(label) \
-	MOVQ    dst+0(FP), DI         \
-	VMOVDQU X0, (DI)              \
 	VZEROUPPER                    \
 	TESTL   CX, CX                \
 	JNE     label                 \
+	MOVQ    dst+0(FP), DI         \
+	VMOVDQU X0, (DI)              \
 	MOVQ    CX, err_itable+24(FP) \
 	MOVQ    CX, err_data+32(FP)   \
 	RET
@@ -203,7 +209,7 @@ TEXT ·parseUUID(SB), NOSPLIT, $0-40
 portable:
 	JMP ·parseUUIDGeneric(SB)
 
-// func putBase58(b []byte, src *Kairos) (ok bool)
+// func putBase58(b []byte, src *Kairos) (n int, err error)
 //
 // SI  the constants          BX, CX  the value's quotient and remainder by 58^10
 // Y0  four limbs of 5 digits, then their fractions, then the digits
@@ -224,13 +230,15 @@ portable:
 	LEAQ (r*8), AX \
 	MULQ R8
 
-TEXT ·putBase58(SB), NOSPLIT, $0-33
+TEXT ·putBase58(SB), NOSPLIT, $0-56
 	NEED_AVX2(portable)
 
-	MOVQ  src+24(FP), SI
-	TESTL $0xfeffff, (SI) // the top 23 bits, as a little-endian load has them
-	JNE   portable
-	MOVB  $1, ok+32(FP)
+	MOVQ   src+24(FP), SI
+	MOVQ   (SI), DX
+	BSWAPQ DX
+	NEED_105_BITS(DX, portable)
+	MOVQ   DX, err_itable+40(FP)
+	MOVQ   DX, err_data+48(FP)
 
 	// This is divideBy58to10.
 	MOVQ   2(SI), AX
@@ -291,8 +299,9 @@ divided:
 	VPADDB   Y1, Y0, Y0
 
 	// The low half starts with characters 0 to 7; the high half ends with 8 to 17.
-	MOVQ         b_base+0(FP), DI
-	ADDQ         b_len+8(FP), DI
+	MOVQ         b_len+8(FP), DI
+	MOVQ         DI, n+32(FP)
+	ADDQ         b_base+0(FP), DI
 	VEXTRACTI128 $1, Y0, -16(DI)
 	VMOVQ        X0, -18(DI)
 	VZEROUPPER
@@ -363,8 +372,7 @@ TEXT ·parseKairos(SB), NOSPLIT, $0-40
 	ADDQ  BX, AX
 	ADCQ  $0, DX
 	MOVQ  DX, BX
-	SHRQ  $(const_kairosBits-64), BX
-	JNE   portable
+	NEED_105_BITS(BX, portable)
 
 	// The caller copies the result in one load, which two stores would stall.
 	BSWAPQ  DX

@@ -4,7 +4,7 @@
 #include "textflag.h"
 
 // As on amd64, a kernel is the entry point itself, and leaves another text form or
-// bad input to its portable twin by a tail call; see text_amd64.h. Go needs NEON on
+// bad input to its portable version by a tail call; see text_amd64.s. Go needs NEON on
 // arm64, so none asks whether the CPU has it.
 //
 // Run `make model` after a change, even of the order of instructions: some kernels
@@ -98,7 +98,7 @@ TEXT ·parseULID(SB), NOSPLIT, $0-40
 	CMP $const_crockfordLen128, R1
 	BNE portable
 
-	// The first digit has three bits. The twin reads a look-alike letter there.
+	// The first digit has three bits. The portable version reads a look-alike letter there.
 	MOVBU (R0), R2
 	CMP   $'7', R2
 	BHI   portable

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/atomicgen/atomicgen/internal/guardpage"
 )
 
 // A form is one text form of one type, with a plain description of it from
@@ -218,7 +220,7 @@ func TestBase58LimbsAreExact(t *testing.T) {
 		for _, u := range []uint128{{0, both}, {x << 11, both}, {0, x * pow58to5}, {0, pow58to10 - x}} {
 			var got, want [base58Len128]byte
 			k := Kairos(u.bytes())
-			if !putBase58(got[:], &k) || !putBase58Generic(want[:], &k) || got != want {
+			if errOf(putBase58(got[:], &k)) != nil || errOf(putBase58Generic(want[:], &k)) != nil || got != want {
 				t.Fatalf("%x is %s, want %s", u, got, want)
 			}
 		}
@@ -265,7 +267,7 @@ func TestDecimalTriplesAreExact(t *testing.T) {
 }
 
 func TestCodecsStayInBounds(t *testing.T) {
-	page := guarded(t, 1)
+	page := guardpage.Bytes(t, 1)
 	edges := func(n int) [][]byte { return [][]byte{page[:n:n], page[len(page)-n:]} }
 	eachForm(t, func(t *testing.T, f form) {
 		want := f.fit(uint128{math.MaxUint64, math.MaxUint64}.big())
@@ -375,24 +377,24 @@ func TestCodecAllocations(t *testing.T) {
 }
 
 const (
-	twinUUID   = "01234567-89ab-cdef-ABCD-EF9876543210" // with every digit, so that `make model` sees one refused
-	twinULID   = "01ARZ3NDEKTSV4RRFFQ69G5FAV"
-	twinKairos = "1vBbzpLQ6b4pyJQr2k"
+	someUUID   = "01234567-89ab-cdef-ABCD-EF9876543210" // with every digit, so that `make model` sees one refused
+	someULID   = "01ARZ3NDEKTSV4RRFFQ69G5FAV"
+	someKairos = "1vBbzpLQ6b4pyJQr2k"
 )
 
-// BenchmarkKernels calls each kernel and its twin directly, on local variables as
+// BenchmarkKernels calls each kernel and its portable version directly, on local variables as
 // the exported functions do. `make model` traces these loops on an emulated arm64,
 // and real hardware can check it by timing them. They count down, so that a loop
 // adds as little as it can to a call that takes a few cycles.
 func BenchmarkKernels(b *testing.B) {
 	b.Run("putUUID", func(b *testing.B) {
-		v, text := MustParseUUID(twinUUID), [uuidLen]byte{}
+		v, text := MustParseUUID(someUUID), [uuidLen]byte{}
 		for n := b.N; n > 0; n-- {
 			putUUID(text[:], &v)
 		}
 	})
 	b.Run("putUUIDGeneric", func(b *testing.B) {
-		v, text := MustParseUUID(twinUUID), [uuidLen]byte{}
+		v, text := MustParseUUID(someUUID), [uuidLen]byte{}
 		for n := b.N; n > 0; n-- {
 			putUUIDGeneric(text[:], &v)
 		}
@@ -400,23 +402,23 @@ func BenchmarkKernels(b *testing.B) {
 	b.Run("parseUUID", func(b *testing.B) {
 		var v UUID
 		for n := b.N; n > 0; n-- {
-			_ = parseUUID(&v, twinUUID)
+			_ = parseUUID(&v, someUUID)
 		}
 	})
 	b.Run("parseUUIDGeneric", func(b *testing.B) {
 		var v UUID
 		for n := b.N; n > 0; n-- {
-			_ = parseUUIDGeneric(&v, twinUUID)
+			_ = parseUUIDGeneric(&v, someUUID)
 		}
 	})
 	b.Run("putCrockford", func(b *testing.B) {
-		v, text := MustParseULID(twinULID), [crockfordLen128]byte{}
+		v, text := MustParseULID(someULID), [crockfordLen128]byte{}
 		for n := b.N; n > 0; n-- {
 			putCrockford(text[:], &v)
 		}
 	})
 	b.Run("putCrockfordGeneric", func(b *testing.B) {
-		v, text := MustParseULID(twinULID), [crockfordLen128]byte{}
+		v, text := MustParseULID(someULID), [crockfordLen128]byte{}
 		for n := b.N; n > 0; n-- {
 			putCrockfordGeneric(text[:], &v)
 		}
@@ -424,23 +426,23 @@ func BenchmarkKernels(b *testing.B) {
 	b.Run("parseULID", func(b *testing.B) {
 		var v ULID
 		for n := b.N; n > 0; n-- {
-			_ = parseULID(&v, twinULID)
+			_ = parseULID(&v, someULID)
 		}
 	})
 	b.Run("parseULIDGeneric", func(b *testing.B) {
 		var v ULID
 		for n := b.N; n > 0; n-- {
-			_ = parseULIDGeneric(&v, twinULID)
+			_ = parseULIDGeneric(&v, someULID)
 		}
 	})
 	b.Run("putBase58", func(b *testing.B) {
-		v, text := MustParseKairos(twinKairos), [base58Len128]byte{}
+		v, text := MustParseKairos(someKairos), [base58Len128]byte{}
 		for n := b.N; n > 0; n-- {
 			putBase58(text[:], &v)
 		}
 	})
 	b.Run("putBase58Generic", func(b *testing.B) {
-		v, text := MustParseKairos(twinKairos), [base58Len128]byte{}
+		v, text := MustParseKairos(someKairos), [base58Len128]byte{}
 		for n := b.N; n > 0; n-- {
 			putBase58Generic(text[:], &v)
 		}
@@ -448,43 +450,43 @@ func BenchmarkKernels(b *testing.B) {
 	b.Run("parseKairos", func(b *testing.B) {
 		var v Kairos
 		for n := b.N; n > 0; n-- {
-			_ = parseKairos(&v, twinKairos)
+			_ = parseKairos(&v, someKairos)
 		}
 	})
 	b.Run("parseKairosGeneric", func(b *testing.B) {
 		var v Kairos
 		for n := b.N; n > 0; n-- {
-			_ = parseKairosGeneric(&v, twinKairos)
+			_ = parseKairosGeneric(&v, someKairos)
 		}
 	})
 }
 
-// checkTwin checks that a parser's kernel and its twin give the same error, and
-// leave the same in dst.
-func checkTwin[T ~[16]byte](t *testing.T, kernel, twin func(*T, string) error, s string) {
+// checkSame checks that a parser's kernel and its portable version give the same error, and
+// leave the same in dst, which after an error is what it had.
+func checkSame[T ~[16]byte](t *testing.T, kernel, portable func(*T, string) error, s string) {
 	t.Helper()
 	got, want := T{0: 1, 15: 1}, T{0: 1, 15: 1}
-	if err, wantErr := kernel(&got, s), twin(&want, s); got != want || !reflect.DeepEqual(err, wantErr) {
-		t.Fatalf("%q gave %x, %v; the twin gave %x, %v", s, [16]byte(got), err, [16]byte(want), wantErr)
+	if err, wantErr := kernel(&got, s), portable(&want, s); got != want || !reflect.DeepEqual(err, wantErr) || err != nil && got != (T{0: 1, 15: 1}) {
+		t.Fatalf("%q gave %x, %v; the portable version gave %x, %v", s, [16]byte(got), err, [16]byte(want), wantErr)
 	}
 }
 
-// checkParsers compares every parser with its twin.
+// checkParsers compares every parser with its portable version.
 func checkParsers(t *testing.T, s string) {
 	t.Helper()
-	checkTwin(t, parseUUID, parseUUIDGeneric, s)
-	checkTwin(t, parseULID, parseULIDGeneric, s)
-	checkTwin(t, parseKairos, parseKairosGeneric, s)
+	checkSame(t, parseUUID, parseUUIDGeneric, s)
+	checkSame(t, parseULID, parseULIDGeneric, s)
+	checkSame(t, parseKairos, parseKairosGeneric, s)
 }
 
-// checkEncoders compares every encoder with its twin, on all of b.
+// checkEncoders compares every encoder with its portable version, on all of b.
 func checkEncoders(t *testing.T, b []byte, v *[16]byte) {
 	t.Helper()
 	want := bytes.Clone(b)
 	compare := func(name string) {
 		t.Helper()
 		if !bytes.Equal(b, want) {
-			t.Fatalf("%s of %x gave %q; the twin gave %q", name, *v, b, want)
+			t.Fatalf("%s of %x gave %q; the portable version gave %q", name, *v, b, want)
 		}
 	}
 	putUUID(b, (*UUID)(v))
@@ -493,16 +495,17 @@ func checkEncoders(t *testing.T, b []byte, v *[16]byte) {
 	putCrockford(b, (*ULID)(v))
 	putCrockfordGeneric(want, (*ULID)(v))
 	compare("putCrockford")
-	if ok := putBase58(b, (*Kairos)(v)); ok != putBase58Generic(want, (*Kairos)(v)) {
-		t.Fatalf("putBase58 of %x gave %v, unlike the twin", *v, ok)
+	n, err := putBase58(b, (*Kairos)(v))
+	if wantN, wantErr := putBase58Generic(want, (*Kairos)(v)); n != wantN || (err == nil) != (wantErr == nil) {
+		t.Fatalf("putBase58 of %x gave %d, %v, unlike the portable version", *v, n, err)
 	}
 	compare("putBase58")
 }
 
 // Every byte goes in every position of a text and of a value, and each of those lies
 // against a guard page, first at its start and then at its end.
-func TestKernelsMatchTwins(t *testing.T) {
-	page, output := guarded(t, 1), guarded(t, 1)
+func TestKernelsMatchGeneric(t *testing.T) {
+	page, output := guardpage.Bytes(t, 1), guardpage.Bytes(t, 1)
 	edges := func(page []byte, n int) [][]byte { return [][]byte{page[:n], page[len(page)-n:]} }
 	everyByte := func(start string, check func(input []byte)) {
 		for _, input := range edges(page, len(start)) {
@@ -515,10 +518,10 @@ func TestKernelsMatchTwins(t *testing.T) {
 			}
 		}
 	}
-	everyByte(twinUUID, func(text []byte) { checkTwin(t, parseUUID, parseUUIDGeneric, view(text)) })
-	everyByte(twinULID, func(text []byte) { checkTwin(t, parseULID, parseULIDGeneric, view(text)) })
-	everyByte(twinKairos, func(text []byte) { checkTwin(t, parseKairos, parseKairosGeneric, view(text)) })
-	kairos := MustParseKairos(twinKairos)
+	everyByte(someUUID, func(text []byte) { checkSame(t, parseUUID, parseUUIDGeneric, view(text)) })
+	everyByte(someULID, func(text []byte) { checkSame(t, parseULID, parseULIDGeneric, view(text)) })
+	everyByte(someKairos, func(text []byte) { checkSame(t, parseKairos, parseKairosGeneric, view(text)) })
+	kairos := MustParseKairos(someKairos)
 	for _, start := range []string{string(kairos[:]), strings.Repeat("\xff", 16)} {
 		everyByte(start, func(v []byte) {
 			for _, b := range edges(output, uuidLen) {
@@ -527,7 +530,7 @@ func TestKernelsMatchTwins(t *testing.T) {
 		})
 	}
 	// A kernel must not take a good start for the whole text.
-	for _, text := range []string{twinUUID, twinULID, twinKairos} {
+	for _, text := range []string{someUUID, someULID, someKairos} {
 		for n := range 2 * len(text) {
 			for _, input := range edges(page, n) {
 				copy(input, text+text)
@@ -537,8 +540,8 @@ func TestKernelsMatchTwins(t *testing.T) {
 	}
 }
 
-// A kernel that refused good text would only be slow, since its twin would read it.
-// So this takes the twin's table away.
+// A kernel that refused good text would only be slow, since its portable version would read it.
+// So this takes the portable version's table away.
 func TestULIDKernelReadsEverySpelling(t *testing.T) {
 	if !cpu.vector {
 		t.Skip("needs a kernel")
@@ -550,7 +553,7 @@ func TestULIDKernelReadsEverySpelling(t *testing.T) {
 	}
 	for _, c := range base32 + strings.ToLower(base32) + "OILoil" {
 		if _, err := ParseULID("7" + strings.Repeat(string(c), crockfordLen128-1)); err != nil {
-			t.Errorf("the kernel left %q to its twin", c)
+			t.Errorf("the kernel left %q to its portable version", c)
 		}
 	}
 }

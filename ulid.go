@@ -64,14 +64,7 @@ func (u ULID) MarshalText() ([]byte, error) { return u.AppendText(make([]byte, 0
 // UnmarshalText implements [encoding.TextUnmarshaler] with [ParseULID].
 func (u *ULID) UnmarshalText(text []byte) error { return u.setText(view(text)) }
 
-func (u *ULID) setText(s string) error {
-	parsed, err := ParseULID(s)
-	if err != nil {
-		return err
-	}
-	*u = parsed
-	return nil
-}
+func (u *ULID) setText(s string) error { return parseULID(u, s) }
 
 // AppendBinary implements [encoding.BinaryAppender] with [ULID.Bytes].
 func (u ULID) AppendBinary(b []byte) ([]byte, error) { return append(b, u[:]...), nil }

@@ -109,14 +109,7 @@ func (u UUID) MarshalText() ([]byte, error) { return u.AppendText(make([]byte, 0
 // UnmarshalText implements [encoding.TextUnmarshaler] with [ParseUUID].
 func (u *UUID) UnmarshalText(text []byte) error { return u.setText(view(text)) }
 
-func (u *UUID) setText(s string) error {
-	parsed, err := ParseUUID(s)
-	if err != nil {
-		return err
-	}
-	*u = parsed
-	return nil
-}
+func (u *UUID) setText(s string) error { return parseUUID(u, s) }
 
 // AppendBinary implements [encoding.BinaryAppender] with [UUID.Bytes].
 func (u UUID) AppendBinary(b []byte) ([]byte, error) { return append(b, u[:]...), nil }

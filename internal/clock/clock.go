@@ -4,8 +4,10 @@
 // A [Process] does the same for the system's clock, and can also estimate the
 // time from the CPU's counter, for less than it costs to ask the system.
 //
-// A clock only decides which time an ID shows. Order and uniqueness come from
-// the generator's word, so nothing here can cause a duplicate.
+// The time only decides which tick an ID shows. Within a process, order and uniqueness
+// come from the generator's word, so no error in the time can cause a duplicate. The
+// [Key] is different: it keeps the random bits of two copies of a process apart, and a
+// fault in renewing it could make their 128-bit IDs equal.
 package clock
 
 import "time"
@@ -24,8 +26,8 @@ type Clock interface {
 // are whole microseconds, and nanoseconds would overflow within the life of
 // some layouts.
 type Reading struct {
-	// The time since 1970, rounded down, is from Wall to Wall+Doubt.
-	Wall, Doubt int64
+	// The time since 1970, rounded down, is from Wall to Wall+ErrorBound.
+	Wall, ErrorBound int64
 	// Stepped is the sum of the clock's steps so far, in which a backward step is
 	// negative. Without them the clock would show Wall-Stepped.
 	Stepped int64
@@ -47,8 +49,9 @@ func (r *Reading) CountAfter(micros int64) uint64 {
 	return r.count + uint64(micros)*uint64(r.countsPerMicro)>>CountsFraction
 }
 
-// Era is a short form of Stepped, for the fast path to compare. It is never 0.
-func (r *Reading) Era() uint32 { return uint32(r.Stepped) | 1 }
+// StepGen returns the step generation: a number that changes whenever the clock is
+// stepped. It is a short form of Stepped, for the fast path to compare, and is never 0.
+func (r *Reading) StepGen() uint32 { return uint32(r.Stepped) | 1 }
 
 // MaxSeconds bounds the Unix times that Micros tells apart, about 139,000 years
 // either way, so that the difference of two results always fits in an int64.

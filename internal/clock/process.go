@@ -22,23 +22,23 @@ const (
 // The counter is the CPU's while the writer finds that sound. Otherwise it is the
 // monotonic clock's nanoseconds, which are slower to read but always right.
 //
-// The anchor is under a seqlock. The writer sets span to 0, changes the other
-// fields, changes version, and then sets span. So a reader that loads version,
-// the other fields, span, and the same version again has either one whole anchor
-// or a span of 0.
+// The anchor is under a seqlock. The writer sets validity to 0, changes the other
+// fields, changes version, and then sets validity. So a reader that loads version,
+// the other fields, validity, and the same version again has either one whole anchor
+// or a validity of 0.
 type Process struct {
 	// These 64 bytes are all that the root package's assembly reads of the clock.
 	// It reads them directly, as Before and At do.
 	version        atomic.Uint32 // odd, so that 0 can mean none
-	era            atomic.Uint32 // Reading.Era
-	span           atomic.Uint64 // for how many counts the anchor holds
+	stepGen        atomic.Uint32 // Reading.StepGen
+	validity       atomic.Uint64 // for how many counts the anchor holds
 	count          atomic.Uint64
 	wall           atomic.Int64 // Reading.Wall at count
 	microsPerCount atomic.Uint64
-	doubt          atomic.Uint64 // the error bound, with as much fraction as microsPerCount
+	errorBound     atomic.Uint64 // with as much fraction as microsPerCount
 	countsPerMicro atomic.Uint32
 	native         atomic.Bool // the counts are those that the assembly reads
-	exact          demand      // for anchors at all
+	exact          keepAlive   // for anchors at all
 
 	// The rest of the anchor.
 	onCounter     atomic.Bool // the counts are Hardware.Counter's
@@ -46,7 +46,7 @@ type Process struct {
 	stepped       atomic.Int64
 	coarseVersion atomic.Uint32
 
-	coarse   demand // for an anchor every millisecond
+	coarse   keepAlive // for an anchor every millisecond
 	hardware Hardware
 	watcher  Watcher
 	writer   writer
@@ -94,14 +94,14 @@ func (c *Process) Native() bool { return c.native.Load() }
 // Before reports whether count is before until, a result of [Reading.CountAfter].
 // One unsigned comparison also rejects a count that has gone far back, and any
 // count while there is no anchor.
-func (c *Process) Before(count, until uint64) bool { return until-count-1 < c.span.Load() }
+func (c *Process) Before(count, until uint64) bool { return until-count-1 < c.validity.Load() }
 
 // Version changes whenever the anchor does, and is never 0.
 func (c *Process) Version() uint32 { return c.version.Load() }
 
 // Holds reports whether the anchor holds at a count.
 func (c *Process) Holds(count uint64) bool {
-	return count-c.count.Load() < c.span.Load() // unsigned, so huge if the counter went back
+	return count-c.count.Load() < c.validity.Load() // unsigned, so huge if the counter went back
 }
 
 // Use keeps the writer running, for a caller that has used the anchor.
@@ -110,14 +110,14 @@ func (c *Process) Use() { c.exact.use() }
 // rangeAt returns the earliest and the latest that the time can be at a count.
 func (c *Process) rangeAt(count uint64) (earliest, latest int64) {
 	wall, since := c.wall.Load(), (count-c.count.Load())*c.microsPerCount.Load()
-	return wall + int64(since>>MicrosFraction), wall + int64((since+c.doubt.Load())>>MicrosFraction)
+	return wall + int64(since>>MicrosFraction), wall + int64((since+c.errorBound.Load())>>MicrosFraction)
 }
 
 // At sets now to the time at a count, and reports whether the anchor holds there.
 func (c *Process) At(count uint64, now *Reading) bool {
 	version := c.version.Load()
 	earliest, latest := c.rangeAt(count)
-	now.Wall, now.Doubt = earliest, latest-earliest
+	now.Wall, now.ErrorBound = earliest, latest-earliest
 	now.Stepped, now.CoarseVersion = c.stepped.Load(), c.coarseVersion.Load()
 	now.count, now.countsPerMicro = count, c.countsPerMicro.Load()
 	return c.Holds(count) && version == c.version.Load()
@@ -156,17 +156,17 @@ func (c *Process) Milli(count uint64) (ms int64, ok bool) {
 }
 
 // Read asks the system for the time.
-func (c *Process) Read() Reading { return c.look().reading() }
+func (c *Process) Read() Reading { return c.observe().reading() }
 
-func (c *Process) look() look {
-	l := c.watcher.look()
-	if l.newStep != 0 {
+func (c *Process) observe() observation {
+	o := c.watcher.observe()
+	if o.newStep != 0 {
 		// Withdraw the anchor, or estimates would contradict this reading until
 		// the writer's next run. It is the one write to the anchor that is not the
 		// writer's, and it can only send callers to the real clock.
-		c.span.Store(0)
+		c.validity.Store(0)
 	}
-	return l
+	return o
 }
 
 // Monotonic returns the system's monotonic time.

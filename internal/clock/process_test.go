@@ -22,7 +22,9 @@ func TestAnchorsAreNeverTorn(t *testing.T) {
 	writing.Go(func() {
 		for n := uint64(0); !stop.Load(); n = (n + 1) % 30 {
 			ago, rate := time.Duration(n)*time.Millisecond, 125*float64(1+n%2) // rates that the anchor holds exactly
-			c.publish(sample{look: look{wall: want.Add(-ago)}}, scale{count: count - uint64(float64(ago)/rate), rate: rate}, Key{}, Period)
+			var s counterSample
+			s.wall = want.Add(-ago)
+			c.publish(newAnchor(s, scale{count: count - uint64(float64(ago)/rate), rate: rate}), Key{}, false)
 		}
 	})
 	defer writing.Wait()

@@ -12,10 +12,9 @@ import (
 type Watcher struct {
 	Source
 
-	started atomic.Bool
-	offset  atomic.Int64 // as last noted
-	notedAt atomic.Int64 // the monotonic time of that
-	took    atomic.Int64 // how long the reading took, which bounds its error
+	// These and stepped are the last note.
+	started               atomic.Bool
+	offset, notedAt, took atomic.Int64
 
 	stepped       atomic.Int64 // see Reading.Stepped
 	back, forward atomic.Uint64
@@ -28,65 +27,102 @@ const MinStep = 500 * time.Microsecond
 const noteEvery = 10 * time.Millisecond
 
 // Read asks the source for the time.
-func (w *Watcher) Read() Reading { return w.look().reading() }
+func (w *Watcher) Read() Reading { return w.observe().reading() }
 
 // NewStep reads the source, and returns the size of any step that no other
 // reader has found. It is negative if the time of day went back.
-func (w *Watcher) NewStep() time.Duration { return w.look().newStep }
+func (w *Watcher) NewStep() time.Duration { return w.observe().newStep }
 
 // Steps returns how many steps have been found so far.
 func (w *Watcher) Steps() (back, forward uint64) { return w.back.Load(), w.forward.Load() }
 
-// A look is what one reader saw of the source.
-type look struct {
-	wall    time.Time
-	mono    time.Duration // just after wall was read
+// An observation is what one reader learned from the source.
+type observation struct {
+	sample
+	// stepped is Reading.Stepped. It can lack the latest step, if the reader was paused
+	// or another is just noting that step, but it never has one twice.
 	stepped int64
 	newStep time.Duration // if this reader was the first to find one
 }
 
-func (l look) reading() Reading { return Reading{Wall: Micros(l.wall), Stepped: l.stepped} }
+func (o observation) reading() Reading { return Reading{Wall: Micros(o.wall), Stepped: o.stepped} }
 
-// look reads the source. Its sum of steps can lack the latest, if the reader was
-// paused or another is just noting that step, but it never has one twice.
-func (w *Watcher) look() look {
-	// These are loaded first, so that the clocks are the later of the two compared,
-	// and in the opposite order to that in which they are stored.
-	stepped, started, known := w.stepped.Load(), w.started.Load(), w.offset.Load()
+// observe samples the source, judges whether it has been stepped, and notes the result.
+func (w *Watcher) observe() observation {
+	last := w.lastNote() // first, so that the sample is the later of the two
+	s := w.sample()
+	step, worthNoting := w.judge(last, s)
+	o := observation{sample: s, stepped: last.stepped + step}
+	if worthNoting && w.record(last, s, step) {
+		o.newStep = Duration(step)
+	}
+	return o
+}
+
+// A sample is one reading of both clocks.
+type sample struct {
+	wall time.Time
+	mono time.Duration // just after wall was read
+	took time.Duration // which bounds the error in the offset between them
+}
+
+func (w *Watcher) sample() sample {
 	before, wall, after := w.Monotonic(), w.Wall(), w.Monotonic()
-	l := look{wall: wall, mono: after, stepped: stepped}
-	// A reading that took far longer than the last was paused, and is too vague to
-	// note. An injected clock that moves whenever it is read is always as vague.
-	took, tookThen := after-before, time.Duration(w.took.Load())
-	if started && took >= 2*tookThen+w.minStep(0) {
-		return l
-	}
+	return sample{wall, after, after - before}
+}
 
-	offset := Micros(wall) - (before+after).Microseconds()/2
-	elapsed := after - time.Duration(w.notedAt.Load())
-	step := offset - known
-	if !started || Duration(step).Abs() <= w.minStep(elapsed)+(took+tookThen)/2 {
-		step = 0
+// offset returns how far the wall clock is ahead of the monotonic one, in microseconds.
+func (s sample) offset() int64 { return Micros(s.wall) - (2*s.mono-s.took).Microseconds()/2 }
+
+// A note is what a Watcher has recorded of an earlier sample.
+type note struct {
+	exists          bool
+	stepped, offset int64
+	mono, took      time.Duration
+}
+
+// lastNote loads stepped before offset, the opposite order to that in which record
+// stores them. So it never pairs an old offset with a sum that has the step since.
+func (w *Watcher) lastNote() note {
+	return note{
+		stepped: w.stepped.Load(), exists: w.started.Load(), offset: w.offset.Load(),
+		mono: time.Duration(w.notedAt.Load()), took: time.Duration(w.took.Load()),
 	}
-	l.stepped += step
-	if started && step == 0 && elapsed < noteEvery {
-		return l
+}
+
+// judge returns by how many microseconds the wall clock was stepped between a note
+// and a sample, and whether the sample should replace that note.
+func (w *Watcher) judge(last note, s sample) (step int64, worthNoting bool) {
+	if !last.exists {
+		return 0, true
 	}
-	if !w.offset.CompareAndSwap(known, offset) {
-		return l
+	// A sample that took far longer than the last was paused, and is too vague to
+	// judge. An injected clock that moves whenever it is read is always as vague.
+	if s.took >= 2*last.took+w.minStep(0) {
+		return 0, false
+	}
+	change, elapsed := s.offset()-last.offset, s.mono-last.mono
+	if Duration(change).Abs() <= w.minStep(elapsed)+(s.took+last.took)/2 {
+		return 0, elapsed >= noteEvery
+	}
+	return change, true
+}
+
+// record replaces the last note with a sample, unless another reader has done so first.
+func (w *Watcher) record(last note, s sample, step int64) bool {
+	if !w.offset.CompareAndSwap(last.offset, s.offset()) {
+		return false
 	}
 	w.stepped.Add(step)
-	w.notedAt.Store(int64(after))
-	w.took.Store(int64(took))
+	w.notedAt.Store(int64(s.mono))
+	w.took.Store(int64(s.took))
 	w.started.Store(true)
-
 	if step < 0 {
 		w.back.Add(1)
 	} else if step > 0 {
 		w.forward.Add(1)
 	}
-	l.newStep = Duration(step)
-	return l
+	return true
 }
 
 // minStep returns the least change of offset that counts as a step, between

@@ -1,21 +1,20 @@
 package clock
 
 import (
-	"math"
 	"sync"
 	"sync/atomic"
 	"time"
 )
 
 const (
-	// Period is how often the writer usually runs. An anchor holds for Span, twice
+	// Period is how often the writer usually runs. An anchor holds for Validity, twice
 	// that, since timers run late on a busy machine.
 	Period = 40 * time.Millisecond
-	// Span is how long an anchor holds, and so the most that an estimate can be ahead.
-	Span = 2 * Period
-	// MaxWindow is the longest that a caller may go by one estimate. With Span, it keeps
+	// Validity is how long an anchor holds, and so the most that an estimate can be ahead.
+	Validity = 2 * Period
+	// MaxWindow is the longest that a caller may go by one estimate. With Validity, it keeps
 	// the promise to follow a step, or to recover from a faulty counter, within 100 ms.
-	MaxWindow = 100*time.Millisecond - Span
+	MaxWindow = 100*time.Millisecond - Validity
 	// coarsePeriod is the writer's period for the coarse clock, and at first.
 	coarsePeriod = time.Millisecond
 
@@ -24,9 +23,9 @@ const (
 	exactIdle  = 10 * time.Second
 	coarseIdle = 50 * time.Millisecond
 
-	// maxDoubt bounds an anchor's doubt, and so how many calls fall too near a
+	// maxErrorBound bounds an anchor's error bound, and so how many calls fall too near a
 	// tick's edge to use an estimate.
-	maxDoubt = 40 * time.Microsecond
+	maxErrorBound = 40 * time.Microsecond
 )
 
 // A writer keeps the anchor fresh, off the callers' path. It runs on a timer that
@@ -36,7 +35,7 @@ type writer struct {
 	check counterCheck
 
 	started                     time.Duration
-	exactChecked, coarseChecked time.Duration // when each demand was last looked at
+	exactChecked, coarseChecked time.Duration // when each keep-alive flag was last checked
 }
 
 // Renew is one run of the writer. It publishes an anchor, and schedules the next
@@ -47,39 +46,42 @@ func (c *Process) Renew() {
 	key, s := backgroundKey(), c.sample()
 	period := c.nextPeriod(s.mono)
 
-	by := scale{count: uint64(s.mono), rate: 1, doubt: 2 * s.took}
+	by := scale{count: uint64(s.mono), rate: 1, errorBound: 2 * s.took}
 	if c.hardware.Counter != nil {
 		if sound := c.writer.check.update(s); sound {
 			by = c.writer.check.scale(s)
 		}
 	}
-	c.publish(s, by, key, period)
+	a := newAnchor(s, by)
+	// The last anchor is never valid: with no writer to watch it, a stopped counter would
+	// stay inside its validity for good. Nor is one whose sample was too slow to be exact.
+	if period == 0 || 2*s.took > maxErrorBound {
+		a.validity = 0
+	}
+	c.publish(a, key, period == coarsePeriod)
 	if period > 0 {
 		c.hardware.Schedule(period)
 	}
 }
 
-// A sample is a look at every clock. They cannot be read at one instant, so it
-// also says how long that took.
-type sample struct {
-	look
+// A counterSample is an observation of the clocks, and the CPU's count just before it.
+type counterSample struct {
+	observation
 	count uint64
-	took  time.Duration
 }
 
 // sample returns the quickest of three, since the first runs from cold caches
 // and any may be interrupted.
-func (c *Process) sample() sample {
-	best := sample{took: math.MaxInt64}
-	for range 3 {
-		var s sample
+func (c *Process) sample() (best counterSample) {
+	for i := range 3 {
+		var s counterSample
 		start := c.Monotonic()
 		if c.hardware.Counter != nil {
 			s.count = c.hardware.Counter()
 		}
-		s.look = c.look()
-		s.took = s.mono - start
-		if s.took <= best.took {
+		s.observation = c.observe()
+		s.took = s.mono - start // the counter's reading too
+		if i == 0 || s.took <= best.took {
 			best = s
 		}
 	}
@@ -88,46 +90,66 @@ func (c *Process) sample() sample {
 
 // A scale says how to count on from a sample.
 type scale struct {
-	onCounter bool
-	count     uint64
-	rate      float64       // nanoseconds per count
-	doubt     time.Duration // an estimate may be off by half of this, either way
+	onCounter  bool
+	count      uint64
+	rate       float64       // nanoseconds per count
+	errorBound time.Duration // an estimate may be off by half of this, either way
 }
 
-func (c *Process) publish(s sample, by scale, key Key, period time.Duration) {
-	// The anchor has the earliest time that the sample allows. It is moved back to
-	// a whole microsecond, so that rounding adds nothing to its doubt.
-	earliest := s.wall.Add(-by.doubt / 2)
-	pastMicro := float64(earliest.Nanosecond() % 1000)
-	now := s.reading()
+// An anchor is the time at one count, and how to count on from it. Its fields are those
+// of [Process], in the fixed point that callers use.
+type anchor struct {
+	count, validity            uint64
+	wall, stepped              int64
+	microsPerCount, errorBound uint64
+	countsPerMicro, stepGen    uint32
+	onCounter                  bool
+}
 
-	c.span.Store(0)
-	c.count.Store(by.count - uint64(pastMicro/by.rate))
-	c.wall.Store(Micros(earliest))
-	c.doubt.Store(uint64(min(by.doubt, maxDoubt)+time.Duration(by.rate)) << MicrosFraction / 1000) // a count more, for that move
-	c.microsPerCount.Store(uint64(by.rate / 1000 * (1 << MicrosFraction)))
-	c.countsPerMicro.Store(uint32(1000 / by.rate * (1 << CountsFraction)))
-	c.onCounter.Store(by.onCounter)
-	c.native.Store(by.onCounter && c.hardware.Native)
-	c.stepped.Store(now.Stepped)
-	c.era.Store(now.Era())
+// newAnchor anchors the earliest time that a sample allows. That is moved back to a
+// whole microsecond, so that rounding adds only one count to the error bound.
+func newAnchor(s counterSample, by scale) anchor {
+	earliest := s.wall.Add(-by.errorBound / 2)
+	countsPastMicro := uint64(float64(earliest.Nanosecond()%1000) / by.rate)
+	errorBound := min(by.errorBound, maxErrorBound) + time.Duration(by.rate)
+	now := s.reading()
+	return anchor{
+		count:          by.count - countsPastMicro,
+		validity:       uint64(float64(Validity) / by.rate),
+		wall:           Micros(earliest),
+		stepped:        now.Stepped,
+		microsPerCount: uint64(by.rate / 1000 * (1 << MicrosFraction)),
+		errorBound:     uint64(errorBound) << MicrosFraction / 1000,
+		countsPerMicro: uint32(1000 / by.rate * (1 << CountsFraction)),
+		stepGen:        now.StepGen(),
+		onCounter:      by.onCounter,
+	}
+}
+
+// publish stores an anchor under the seqlock. A coarse one will be replaced within a millisecond.
+func (c *Process) publish(a anchor, key Key, coarse bool) {
+	// The version wraps after 25 days of the coarse clock. Only a generator that had been
+	// idle for just that long, to the millisecond, could take an old version for a new.
+	version, coarseVersion := c.version.Load()+2, uint32(0)
+	if coarse {
+		coarseVersion = version
+	}
+
+	c.validity.Store(0)
+	c.count.Store(a.count)
+	c.wall.Store(a.wall)
+	c.stepped.Store(a.stepped)
+	c.microsPerCount.Store(a.microsPerCount)
+	c.errorBound.Store(a.errorBound)
+	c.countsPerMicro.Store(a.countsPerMicro)
+	c.stepGen.Store(a.stepGen)
+	c.onCounter.Store(a.onCounter)
+	c.native.Store(a.onCounter && c.hardware.Native)
 	c.key[0].Store(key.mask)
 	c.key[1].Store(key.factor)
-	// It wraps after 25 days of the coarse clock. Only a generator that had been idle
-	// for just that long, to the millisecond, could take an old version for a new.
-	version := c.version.Load() + 2
-	if period == coarsePeriod {
-		c.coarseVersion.Store(version)
-	} else {
-		c.coarseVersion.Store(0)
-	}
+	c.coarseVersion.Store(coarseVersion)
 	c.version.Store(version)
-
-	// The last anchor gets no span: with no writer to watch it, a stopped
-	// counter would stay inside one for good.
-	if period > 0 && 2*s.took <= maxDoubt {
-		c.span.Store(uint64(float64(Span) / by.rate))
-	}
+	c.validity.Store(a.validity)
 }
 
 // nextPeriod returns when the writer should next run, or 0 for never.
@@ -154,35 +176,35 @@ func (c *Process) nextPeriod(now time.Duration) time.Duration {
 	return min(max(now-w.started, coarsePeriod), Period)
 }
 
-// A demand tells the writer whether a kind of work is still wanted.
-type demand struct {
+// A keepAlive is the flag by which callers tell the writer that a kind of work is still wanted.
+type keepAlive struct {
 	used   atomic.Bool // callers set it, and the writer clears it now and then
 	active atomic.Bool // the writer is doing the work, or has been woken to
 }
 
 // use writes only if it must, so that callers can share the cache line.
-func (d *demand) use() {
-	if !d.used.Load() {
-		d.used.Store(true)
+func (k *keepAlive) use() {
+	if !k.used.Load() {
+		k.used.Store(true)
 	}
 }
 
-// lapseIfUnused may end a demand just as a caller uses it. The caller's next
+// lapseIfUnused may stop the work just as a caller sets the flag. The caller's next
 // call then finds no anchor of the kind that it wants, and wakes the writer.
-func (d *demand) lapseIfUnused() {
-	if used := d.used.Swap(false); !used {
-		d.active.Store(false)
+func (k *keepAlive) lapseIfUnused() {
+	if used := k.used.Swap(false); !used {
+		k.active.Store(false)
 	}
 }
 
-// want uses a demand, and wakes the writer if that has given it up.
-func (c *Process) want(d *demand) {
-	d.use()
+// want sets a keep-alive flag, and wakes the writer if that has given up the work.
+func (c *Process) want(k *keepAlive) {
+	k.use()
 	// A timer that is set from inside a bubble gets the bubble's time, and never fires.
-	if d.active.Load() || InBubble() {
+	if k.active.Load() || InBubble() {
 		return
 	}
-	if wasActive := d.active.Swap(true); !wasActive {
+	if wasActive := k.active.Swap(true); !wasActive {
 		c.hardware.Schedule(0)
 	}
 }

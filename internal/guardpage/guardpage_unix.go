@@ -1,6 +1,7 @@
 //go:build unix
 
-package atomicgen
+// Package guardpage gives tests memory that faults when it is overrun.
+package guardpage
 
 import (
 	"os"
@@ -9,12 +10,15 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// guarded returns at least n bytes between two unreadable pages, so that a
+// Bytes returns at least n bytes between two unreadable pages, so that a
 // vector load or store past either end faults.
-func guarded(t testing.TB, n int) []byte {
+func Bytes(t testing.TB, n int) []byte {
 	page := os.Getpagesize()
 	n = (n + page - 1) / page * page
-	all := must(unix.Mmap(-1, 0, n+2*page, unix.PROT_NONE, unix.MAP_ANON|unix.MAP_PRIVATE))
+	all, err := unix.Mmap(-1, 0, n+2*page, unix.PROT_NONE, unix.MAP_ANON|unix.MAP_PRIVATE)
+	if err != nil {
+		t.Fatal(err)
+	}
 	t.Cleanup(func() { _ = unix.Munmap(all) })
 	inner := all[page : page+n : page+n]
 	if err := unix.Mprotect(inner, unix.PROT_READ|unix.PROT_WRITE); err != nil {
