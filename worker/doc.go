@@ -22,7 +22,8 @@
 // [EventRollback]. A new claim waits 1.5 s before it is used, which is time for a
 // forgotten holder to find it and stop. If the store shows a sign of such a loss, the
 // claim waits up to 11 s, by when a holder with the default TTL has stopped even if it
-// cannot reach the store. This needs clocks that agree to within a second.
+// cannot reach the store. The long wait needs clocks that agree to within a second, and
+// the short one, to within half of that less a round trip.
 //
 // [WithLossyStore] makes every claim take the long wait, and [WithTrustedStore]
 // skips both. docs/fleet.md lists the cases that are not covered.

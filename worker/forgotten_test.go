@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/atomicgen/atomicgen"
@@ -129,6 +130,41 @@ func TestHolderThatIsCutOffInALossThatAnotherFinds(t *testing.T) {
 		restore()
 		f.contest(holder)
 	})
+}
+
+// A process that found the namespace new is paused at each of its swaps in turn. It wakes
+// when the namespace has been in use for a minute, and has just been wiped.
+func TestDelayedQuarantineHidesNoWipe(t *testing.T) {
+	for pausedAt := range int64(4) {
+		inFleet(t, 4, func(f fleet) {
+			f.wipe()
+			var swaps atomic.Int64
+			wake := make(chan struct{})
+			paused := watched{f.store, func([]byte) {
+				if swaps.Add(1) > pausedAt+1 {
+					<-f.Context().Done()
+				} else if swaps.Load() == pausedAt+1 {
+					<-wake
+				}
+			}}
+			go func() { _, _ = Reserve(f.Context(), uncancelled{paused}, f.layout, quiet) }()
+			synctest.Wait()
+			holder := f.join(WithWorker(5))
+			time.Sleep(time.Minute)
+			holder.cut.Store(true)
+			f.wipe()
+			close(wake)
+			synctest.Wait()
+			f.contest(holder)
+		})
+	}
+}
+
+// uncancelled is a store that makes a swap however late it arrives.
+type uncancelled struct{ Store }
+
+func (u uncancelled) Swap(ctx context.Context, namespace, key string, prev, next []byte) ([]byte, error) {
+	return u.Store.Swap(context.WithoutCancel(ctx), namespace, key, prev, next)
 }
 
 // Kubernetes tells whole seconds. The quarantine begins late in one, and the newcomer

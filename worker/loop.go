@@ -26,6 +26,8 @@ type slot struct {
 	intactAt  time.Time
 	renewedAt time.Duration
 
+	failingSince time.Time // when the steps began to fail, if the last one did
+
 	status    slotStatus // the next to be published
 	published atomic.Pointer[slotStatus]
 	nudge     chan struct{} // tells it that a caller has reached the ceiling
@@ -68,8 +70,8 @@ func (s *slot) step(ctx context.Context) error {
 		}
 	}
 	if s.probation != nil {
-		s.probation.cover(s.quarantine)
-		s.announce(s.probation.wait)
+		s.probation.extendTo(s.quarantine)
+		s.logWait(s.probation.wait)
 	}
 	if s.hasServedProbation() {
 		s.use()
@@ -108,7 +110,7 @@ func (s *slot) renew(ctx context.Context) error {
 	if lost {
 		s.seal() // before anything that could take time
 	}
-	s.reportRollback(lost)
+	s.noteRollback(lost)
 	if lost {
 		s.lose(err)
 		return nil
@@ -116,11 +118,14 @@ func (s *slot) renew(ctx context.Context) error {
 
 	// Even a failed update may have raised the ceiling, by finding an earlier renewal
 	// whose reply never came.
-	resumed := t.record.Ceiling.After(oldCeiling) && s.mayHaveLapsed(oldCeiling)
+	renewedAfterLapse := t.record.Ceiling.After(oldCeiling) && s.mayHaveLapsed(oldCeiling)
+	claimForgotten := t.rollback != nil && t.rollback.tookClaim
 	switch {
-	case t.rollback != nil && (resumed || s.probation != nil):
+	case claimForgotten && (s.probation != nil || renewedAfterLapse):
+		// It has claimed the worker ID again, and nothing says that it has no rival.
 		s.probation = s.probationOfClaim(s.probation)
-	case resumed:
+	case renewedAfterLapse:
+		// The store may have forgotten a successor.
 		s.probation = s.probationAfterLapse(s.probation, oldCeiling)
 	case s.probation == nil:
 		s.raiseCeiling()
@@ -173,6 +178,7 @@ func (s *slot) begin(t *tenure) error {
 	s.probation = s.probationOfClaim(nil)
 
 	// A strict generator would take a predecessor's borrowed ticks for a step of the clock.
+	// Only the generator knows that it is strict, and asking it issues nothing.
 	if ahead := t.record.Floor.Sub(s.clock.Wall()); ahead > 0 {
 		if _, err := gen.TryNext(); errors.Is(err, atomicgen.ErrClockBackwards) {
 			s.probation.extend(waitFor(ahead, strictClock))
@@ -185,7 +191,7 @@ func (s *slot) begin(t *tenure) error {
 func (s *slot) use() {
 	s.probation = nil
 	s.raiseCeiling()
-	if !s.status.holds {
+	if !s.status.inUse {
 		s.status.adopt(s.gen)
 		s.publish(Event{Kind: EventAcquired, Worker: s.gen.Worker()})
 	}
@@ -204,14 +210,15 @@ func (s *slot) lose(why error) {
 	}
 	s.claimed.remove(e.Worker)
 	s.tenure, s.probation = nil, nil
-	if s.status.holds {
-		s.status.holds, s.status.ceiling = false, time.Time{}
+	if s.status.inUse {
+		s.status.inUse, s.status.ceiling = false, time.Time{}
 		s.publish(e)
 	}
 }
 
-// reportRollback reports a rollback that the last write found, if that is news.
-func (s *slot) reportRollback(lost bool) {
+// noteRollback acts on a rollback that the last write found, if that is news. It keeps
+// it as a sign of loss for the quarantine, and reports it.
+func (s *slot) noteRollback(lost bool) {
 	r := s.tenure.rollback
 	if r == nil || r.reported {
 		return
@@ -219,8 +226,8 @@ func (s *slot) reportRollback(lost bool) {
 	r.reported = true
 	// A claim that was never used may be overwritten by the forgotten holder that it
 	// waits for. That is no new loss, and that holder sees to the quarantine.
-	if s.status.holds || !lost {
-		s.rolledBackAfter = s.intactAt
+	if s.status.inUse || !lost {
+		s.intactBeforeRollback = s.intactAt
 	}
 	s.status.rollbacks++
 	s.report(Event{Kind: EventRollback, Worker: s.tenure.record.Worker, From: r.from, To: later(r.from, s.idTime()).UTC()})
@@ -247,7 +254,7 @@ func (s *slot) release(ctx context.Context) error {
 		err = s.update(ctx, s.tenure, Released, last)
 	}
 	lost := errors.Is(err, errLost)
-	s.reportRollback(lost)
+	s.noteRollback(lost)
 	if s.hasSignOfLoss() {
 		_ = s.updateQuarantine(ctx) // any other holder that was forgotten will do so too
 	}
@@ -258,7 +265,7 @@ func (s *slot) release(ctx context.Context) error {
 		return nil
 	case err != nil:
 		s.unconfirmed = []int{worker} // for another try of Acquire
-	case s.status.holds:
+	case s.status.inUse && s.lease.view.Load() != nil: // Acquire reports nothing until it succeeds
 		s.report(Event{Kind: EventReleased, Worker: worker})
 	}
 	return err

@@ -39,11 +39,11 @@ func TestPlantedFaults(t *testing.T) {
 		"the short probation": {
 			"probation.go", "shortProbation+h.layout.Tick()", "0", "TestSimulation/noSign", duplicate},
 		"the quarantine": {
-			"loop.go", "s.probation.cover(s.quarantine)", "", "TestSimulation/failover", duplicate},
+			"loop.go", "s.probation.extendTo(s.quarantine)", "", "TestSimulation/failover", duplicate},
 		"a new history": {
 			"quarantine.go", `case h.server.History != "" &&`, "case false &&", "TestSimulation/failover", duplicate},
 		"a rollback that a holder finds": {
-			"loop.go", "s.rolledBackAfter = s.intactAt", "", "TestHolderThatIsCutOffInALossThatAnotherFinds", duplicate},
+			"loop.go", "s.intactBeforeRollback = s.intactAt", "", "TestHolderThatIsCutOffInALossThatAnotherFinds", duplicate},
 		"WithLossyStore": {
 			"probation.go", "case h.lossy:", "case false:", "TestSimulation/lossy", duplicate},
 		"the wait after a lapse": {

@@ -66,8 +66,8 @@ type probation struct {
 	limit time.Time
 }
 
-// cover extends the probation to the end of a quarantine.
-func (p *probation) cover(quarantine wait) {
+// extendTo extends the probation to the end of a quarantine.
+func (p *probation) extendTo(quarantine wait) {
 	if quarantine.until.After(p.limit) {
 		quarantine.until = p.limit
 	}
@@ -111,9 +111,9 @@ func (h *holder) probationAfterLapse(replaces *probation, ceiling time.Time) *pr
 	return h.startProbation(replaces, wait{})
 }
 
-// announce notes what the holder is waiting for, and logs any wait but the short
+// logWait notes what the holder is waiting for, and logs any wait but the short
 // probation. A wait that is extended, or that a whole pool serves, is logged once.
-func (h *holder) announce(w wait) {
+func (h *holder) logWait(w wait) {
 	h.waiting = w
 	left := time.Until(w.until)
 	if left <= 0 || w.cause == newClaim {
@@ -128,9 +128,9 @@ func (h *holder) announce(w wait) {
 	h.log(slog.LevelInfo, "worker claim waiting", slog.String("reason", w.cause.explain()), slog.Duration("wait", left.Round(time.Millisecond)))
 }
 
-// await announces a wait, and sleeps through it.
+// await logs a wait, and sleeps through it.
 func (h *holder) await(ctx context.Context, w wait) error {
-	h.announce(w)
+	h.logWait(w)
 	if err := sleep(ctx, time.Until(w.until)); err != nil {
 		return h.waitError(w, err)
 	}

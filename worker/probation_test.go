@@ -175,6 +175,39 @@ func TestHistoryThatKeepsChanging(t *testing.T) {
 	}
 }
 
+// Neither a failed call nor a lost renewal makes a claim serve its probation again.
+func TestClaimOutlastsARestartAtAnyMoment(t *testing.T) {
+	const outage = 700 * time.Millisecond
+	for at := 100 * time.Millisecond; at < longWait; at += 350 * time.Millisecond {
+		inFleet(t, 4, func(f fleet) {
+			f.wipe()
+			time.AfterFunc(max(at-maxRenewEvery, tick), func() {
+				restore := f.store.Backup()
+				time.Sleep(min(at, maxRenewEvery))
+				f.store.Fail(errDown)
+				restore()
+				f.store.history.Add(1)
+				time.AfterFunc(outage, f.store.Recover)
+			})
+			if took, _ := f.timeJoin(); took > longWait+outage+time.Second/2 {
+				f.Errorf("with a restart after %s, Acquire took %s", at, took)
+			}
+			time.Sleep(outage)
+		})
+	}
+}
+
+func TestPoolThatNeverOpensReportsNothing(t *testing.T) {
+	inFleet(t, 2, func(f fleet) {
+		f.join(WithPool(3))
+		ctx, cancel := context.WithTimeout(f.Context(), 5*time.Second)
+		defer cancel()
+		m, err := f.try(ctx, trusted, WithPool(2), WithWait())
+		wantError(f.T, err, context.DeadlineExceeded)
+		m.wantEvents()
+	})
+}
+
 func TestAcquireGivesUpOnAStoreThatStaysDown(t *testing.T) {
 	inFleet(t, 4, func(f fleet) {
 		time.AfterFunc(time.Second/2, func() { f.store.Fail(errDown) })

@@ -17,7 +17,7 @@ import (
 // A slotStatus is what callers know of one slot.
 type slotStatus struct {
 	gen     *atomicgen.Generator // the latest that was put into use; nil before the first
-	holds   bool                 // the slot still has gen's worker ID
+	inUse   bool                 // gen's worker ID has not been lost
 	ceiling time.Time            // gen's, or zero once that worker ID is lost
 	err     error                // why the last step failed
 	givenUp bool                 // Acquire should not wait for that failure to pass
@@ -32,7 +32,7 @@ func (s *slotStatus) adopt(gen *atomicgen.Generator) {
 	} else {
 		s.reassignments++
 	}
-	s.gen, s.holds = gen, true
+	s.gen, s.inUse = gen, true
 }
 
 // remaining returns how long the slot can issue IDs without another renewal.
@@ -58,9 +58,12 @@ func (s *slot) publishOutcome(err error) {
 	if err != nil {
 		s.status.failures++
 	}
+	if s.status.err == nil {
+		s.failingSince = time.Now()
+	}
 	// A claim is worth keeping through a short outage, such as a restart of the store,
 	// because another would have to start its probation again.
-	keepsClaim := errors.Is(err, ErrStore) && s.tenure != nil && time.Since(s.tenure.claimSent) < s.quarantineLength()
+	keepsClaim := errors.Is(err, ErrStore) && s.tenure != nil && time.Since(s.failingSince) < s.quarantineLength()
 	s.status.err, s.status.givenUp = err, err != nil && !keepsClaim
 	s.publish()
 }
@@ -125,7 +128,7 @@ func (l *Lease) tryOpen() (open bool, err error) {
 		if status.givenUp {
 			return false, status.err
 		}
-		open = open && status.holds && status.err == nil
+		open = open && status.inUse && status.err == nil
 	}
 	if !open {
 		return false, nil

@@ -56,7 +56,7 @@ func Reserve(ctx context.Context, store Store, l atomicgen.Layout, opts ...Optio
 
 // serve sleeps through a probation, and through any quarantine that begins meanwhile.
 func (h *holder) serve(ctx context.Context, p *probation) error {
-	for p.cover(h.quarantine); time.Until(p.until) > 0; p.cover(h.quarantine) {
+	for p.extendTo(h.quarantine); time.Until(p.until) > 0; p.extendTo(h.quarantine) {
 		if err := h.await(ctx, p.wait); err != nil {
 			return err
 		}

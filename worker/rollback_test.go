@@ -275,6 +275,7 @@ func TestLossyLapseWaitsOutAForgottenSuccessor(t *testing.T) {
 		a.cut.Store(true)
 		restore := f.store.Backup()
 		b := f.join(WithWorker(5), WithLossyStore(), WithWait())
+		b.cut.Store(true) // so only its ceiling stops it
 		restore()
 		a.cut.Store(false)
 		if duplicates, _ := issue(30*time.Second, a, b); duplicates > 0 || a.Ready() != nil && b.Ready() != nil {
