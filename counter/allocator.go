@@ -176,6 +176,14 @@ func (a *Allocator) requestFetch() {
 	}
 }
 
+// dropBlocks uses up the IDs in hand, which a counter that has gone back may give
+// to others too. Only the fetcher calls it, so no block is added meanwhile.
+func (a *Allocator) dropBlocks() {
+	for b := a.current.Load(); b != nil; b = b.next.Load() {
+		b.taken.Add(b.size)
+	}
+}
+
 // publish tells the waiting callers how a fetch ended.
 func (a *Allocator) publish(err error) {
 	previous := a.outcome.Swap(&outcome{err, make(chan struct{})})

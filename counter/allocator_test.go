@@ -163,6 +163,29 @@ func TestOutage(t *testing.T) {
 	})
 }
 
+func TestRegressionDropsTheIDsInHand(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		answers := make(chan []counter.Range, 1)
+		answers <- []counter.Range{{First: 1, Last: 60}, {First: 71, Last: 110}}
+		a := start(t, sourceFunc(func() ([]counter.Range, error) {
+			select {
+			case ranges := <-answers:
+				return ranges, nil
+			default:
+				return nil, counter.ErrRegressed
+			}
+		}), counter.WithBlockSize(100))
+		wantIDs(t, a, 1, 50)
+		synctest.Wait()
+		wantError[int64](t, counter.ErrUnavailable, counter.ErrRegressed)(a.Next())
+		wantError[int](t, counter.ErrRegressed)(a.Fill(t.Context(), make([]int64, 1)))
+
+		answers <- []counter.Range{{First: 1001, Last: 1100}} // an operator has repaired it
+		time.Sleep(time.Second)
+		wantIDs(t, a, 1001, 1010)
+	})
+}
+
 func TestWaitsAreBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		source, store := newSource()

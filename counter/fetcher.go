@@ -2,6 +2,7 @@ package counter
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -127,6 +128,9 @@ func (f *fetcher) retryFetch(ctx context.Context, a *Allocator) {
 				f.logger.Info("counter source recovered")
 			}
 			return false, nil
+		}
+		if errors.Is(err, ErrRegressed) {
+			a.dropBlocks()
 		}
 		a.publish(fmt.Errorf("%w: %w", ErrUnavailable, err))
 		if !failing {

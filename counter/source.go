@@ -6,6 +6,10 @@
 // are not consecutive: a process that ends leaves the rest of its blocks as a
 // gap. Nor are they in time order between processes.
 //
+// A counter is only as durable as its server, as a sequence is. A failover or a
+// restore that loses a reservation repeats its IDs. The waits that keep a lease's IDs
+// unique through such a loss do not protect a counter, which can only tell afterwards.
+//
 // Packages pgstore, mysqlstore and redisstore provide the sources. A counter
 // must be made with [Create] before its first use, so that one which a store has
 // lost does not start again by itself.
@@ -38,7 +42,8 @@ var (
 	// ErrOverflow reports a counter that has reached its highest value.
 	ErrOverflow = errors.New("counter: the counter is exhausted")
 	// ErrRegressed reports a counter that has vanished or gone back, and so
-	// could repeat IDs. An operator must set it above every ID issued.
+	// could repeat IDs. An allocator drops the IDs in hand when it finds out. An
+	// operator must set the counter above every ID issued.
 	ErrRegressed = errors.New("counter: the counter has vanished or gone back")
 	// ErrMissing reports a counter that does not exist: see [Create]. It also
 	// matches ErrRegressed, since a lost counter looks like one never created.
