@@ -21,6 +21,7 @@ import (
 // Run checks a store against the contract of [worker.Store], and those of
 // [worker.Describer] and [worker.Local] if it has them. Each call of open
 // must return a new handle on the same data, as another process would have.
+// For a store that is no Describer, the subtest of that name is skipped.
 // The suite leaves records behind, in namespaces with random names.
 func Run(t *testing.T, open func(t *testing.T) worker.Store) {
 	for _, test := range []struct {
@@ -193,7 +194,7 @@ func (d described) Swap(ctx context.Context, namespace, key string, prev, next [
 func (s suite) describer() {
 	describer, ok := s.store.(worker.Describer)
 	if !ok {
-		return
+		s.t.Skipf("%T is no worker.Describer, so leases will not see its server fail over; a wrapper must pass DescribedSwap on", s.store)
 	}
 	s.wantSwap(s.namespace, "layout", "", "v", "v") // a namespace's first record may start its history
 	_, server, err := describer.DescribedSwap(s.t.Context(), s.namespace, "layout", nil, []byte("v"))
