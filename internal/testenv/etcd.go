@@ -113,6 +113,17 @@ func (e *Etcd) Leader() (leader *Server) {
 	return leader
 }
 
+// Metric returns the value of the first member's metric with this name and no labels.
+func (e *Etcd) Metric(name string) (value float64) {
+	e.t.Helper()
+	page, err := e.get(e.Members[0], "/metrics")
+	Check(e.t, err)
+	_, rest, _ := strings.Cut(page, "\n"+name+" ")
+	_, err = fmt.Sscan(rest, &value)
+	Check(e.t, err)
+	return value
+}
+
 // Snapshot saves a cluster of one member with etcdctl, and returns a function
 // that replaces the member's data with the snapshot.
 func (e *Etcd) Snapshot() (restore func()) {
@@ -137,14 +148,19 @@ func (e *Etcd) Snapshot() (restore func()) {
 
 // expect checks that one of a member's pages contains want.
 func (e *Etcd) expect(s *Server, path, want string) error {
-	response, err := e.client.Get(e.scheme + s.Addr + path)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if err == nil && !strings.Contains(string(body), want) {
-		return fmt.Errorf("%s: %.200s", path, body)
+	page, err := e.get(s, path)
+	if err == nil && !strings.Contains(page, want) {
+		return fmt.Errorf("%s: %.200s", path, page)
 	}
 	return err
+}
+
+func (e *Etcd) get(s *Server, path string) (string, error) {
+	response, err := e.client.Get(e.scheme + s.Addr + path)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	page, err := io.ReadAll(response.Body)
+	return string(page), err
 }

@@ -2,9 +2,9 @@
 // those, a single member can lose a write that it has acknowledged.
 //
 // Every change is one transaction, so it passes through Raft and survives the
-// loss of any minority of members. etcd's leases are not used: their
-// keep-alives bypass Raft. Restoring a snapshot rolls records back; see
-// worker.WithLossyStore.
+// loss of any minority of members. A read is a linearizable Get, which writes
+// nothing. etcd's leases are not used: their keep-alives bypass Raft. Restoring
+// a snapshot rolls records back; see worker.WithLossyStore.
 //
 // The layout of keys is permanent:
 //

@@ -69,6 +69,9 @@ func (s *Store) List(ctx context.Context, namespace string) (map[string][]byte, 
 // if none.
 func (s *Store) Swap(ctx context.Context, namespace, key string, prev, next []byte) ([]byte, error) {
 	key = s.keyPrefix(namespace) + key
+	if stored.IsRead(prev, next) {
+		return s.read(ctx, key)
+	}
 	unchanged := clientv3.Compare(clientv3.Value(key), "=", string(prev)) // false for a missing key
 	if prev == nil {
 		unchanged = clientv3.Compare(clientv3.CreateRevision(key), "=", 0)
@@ -80,8 +83,23 @@ func (s *Store) Swap(ctx context.Context, namespace, key string, prev, next []by
 	if response.Succeeded {
 		return next, nil
 	}
-	if kvs := response.Responses[0].GetResponseRange().GetKvs(); len(kvs) > 0 {
-		return stored.Present(kvs[0].Value), nil
+	return valueOf((*clientv3.GetResponse)(response.Responses[0].GetResponseRange())), nil
+}
+
+// read is linearizable, as Get is by default. A transaction that holds a put would
+// pass through Raft and be synced to disk, whichever of its branches ran.
+func (s *Store) read(ctx context.Context, key string) ([]byte, error) {
+	response, err := s.client.Get(ctx, key)
+	if err != nil {
+		return nil, fmt.Errorf("etcdstore: read %q: %w", key, err)
 	}
-	return nil, nil
+	return valueOf(response), nil
+}
+
+// valueOf returns the value in the answer for one key, or nil if the key is missing.
+func valueOf(response *clientv3.GetResponse) []byte {
+	if len(response.Kvs) == 0 {
+		return nil
+	}
+	return stored.Present(response.Kvs[0].Value)
 }

@@ -122,3 +122,40 @@ func TestSilentServer(t *testing.T) {
 	proxy.Restore()
 	swapUntil(t, s, []byte("a"), "b", "b")
 }
+
+func TestOnlyWritesReachTheDisk(t *testing.T) {
+	t.Parallel()
+	etcd := testenv.StartEtcd(t, 1)
+	s := etcdstore.New(connect(t, etcd.Endpoints()...))
+	testenv.WantSwap(t, s, "", "a", "a")
+	// The margin is for what etcd proposes by itself as it starts.
+	for _, metric := range []string{"etcd_server_proposals_committed_total", "etcd_disk_wal_fsync_duration_seconds_count"} {
+		before := etcd.Metric(metric)
+		for range 100 {
+			testenv.WantSwap(t, s, "read", "read", "a")
+		}
+		reads := etcd.Metric(metric) - before
+		for range 10 {
+			testenv.WantSwap(t, s, "a", "b", "b")
+			testenv.WantSwap(t, s, "b", "a", "a")
+		}
+		writes := etcd.Metric(metric) - before - reads
+		t.Logf("%s: %v for 100 reads, and %v for 20 writes", metric, reads, writes)
+		if reads > 3 || writes < 18 || writes > 23 {
+			t.Errorf("want none for a read, and one for a write")
+		}
+	}
+}
+
+func TestMemberWithoutAQuorumAnswersNoRead(t *testing.T) {
+	t.Parallel()
+	etcd := testenv.StartEtcd(t, 2)
+	s := etcdstore.New(connect(t, etcd.Members[0].Addr))
+	swapUntil(t, s, nil, "a", "a")
+	etcd.Members[1].Kill()
+	ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
+	defer cancel()
+	if got, err := s.Swap(ctx, "n", "k", []byte("read"), []byte("read")); err == nil {
+		t.Errorf("it answered %q, which may be stale", got)
+	}
+}
