@@ -3,6 +3,7 @@ package testenv
 import (
 	"net"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -20,11 +21,13 @@ type Proxy struct {
 	// Addr is the host:port for clients.
 	Addr string
 
-	pumps sync.WaitGroup
+	pumps             sync.WaitGroup
+	dials, roundTrips atomic.Int64
 
 	mu     sync.Mutex
 	target string
 	state  linkState
+	door   linkState         // what new connections meet, whatever the state of the open ones
 	conns  map[net.Conn]bool // true once the connection has lost bytes
 }
 
@@ -40,6 +43,7 @@ func StartProxy(t testing.TB, target string) *Proxy {
 			if err != nil {
 				return
 			}
+			p.dials.Add(1)
 			p.pumps.Go(func() { p.serve(client) })
 		}
 	})
@@ -71,6 +75,33 @@ func (p *Proxy) Strand() {
 	}
 }
 
+// HangNew leaves new connections silent until Restore, as an outage of DNS does. The
+// open ones go on working.
+func (p *Proxy) HangNew() { p.setDoor(linkSilent) }
+
+// RefuseNew drops new connections until Restore, as a server that is full does. The
+// open ones go on working.
+func (p *Proxy) RefuseNew() { p.setDoor(linkCut) }
+
+func (p *Proxy) setDoor(door linkState) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.door = door
+}
+
+// Dials returns how many connections have arrived, whether or not they got through.
+func (p *Proxy) Dials() int { return int(p.dials.Load()) }
+
+// Open returns how many connections are open.
+func (p *Proxy) Open() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.conns)
+}
+
+// RoundTrips returns how many requests the server has begun to answer.
+func (p *Proxy) RoundTrips() int { return int(p.roundTrips.Load()) }
+
 // Redirect sends new connections to another server, as a change in DNS does.
 func (p *Proxy) Redirect(target string) {
 	p.mu.Lock()
@@ -81,7 +112,7 @@ func (p *Proxy) Redirect(target string) {
 func (p *Proxy) set(state linkState) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.state = state
+	p.state, p.door = state, linkUp
 	for conn, damaged := range p.conns {
 		if state == linkCut || state == linkUp && damaged {
 			_ = conn.Close()
@@ -100,17 +131,23 @@ func (p *Proxy) serve(client net.Conn) {
 	if err != nil {
 		return
 	}
-	p.pumps.Go(func() { p.pump(client, server, client) })
-	p.pump(server, client, client)
+	var asked atomic.Bool
+	countAnswer := func() {
+		if asked.Swap(false) {
+			p.roundTrips.Add(1)
+		}
+	}
+	p.pumps.Go(func() { p.pump(client, server, client, countAnswer) })
+	p.pump(server, client, client, func() { asked.Store(true) })
 }
 
 func (p *Proxy) track(client net.Conn) (target string, ok bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.state == linkCut {
+	if p.state == linkCut || p.door == linkCut {
 		return "", false
 	}
-	p.conns[client] = false
+	p.conns[client] = p.door == linkSilent
 	return p.target, true
 }
 
@@ -120,14 +157,16 @@ func (p *Proxy) forget(client net.Conn) {
 	delete(p.conns, client)
 }
 
-// pump copies one direction of client's connection, and ends both when done.
-func (p *Proxy) pump(dst, src, client net.Conn) {
+// pump copies one direction of client's connection, and ends both when done. It
+// calls note before it passes bytes on.
+func (p *Proxy) pump(dst, src, client net.Conn, note func()) {
 	defer src.Close()
 	defer dst.Close()
 	buf := make([]byte, 32<<10)
 	for {
 		n, err := src.Read(buf)
 		if n > 0 && p.passes(client) {
+			note()
 			_, err = dst.Write(buf[:n])
 		}
 		if err != nil {

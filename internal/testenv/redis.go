@@ -57,3 +57,16 @@ func StartRedis(t testing.TB, args ...string) Redis {
 	r.Start()
 	return r
 }
+
+// StartSentinel starts a Sentinel that watches a master under the name "master". It
+// needs no other Sentinel's vote, and starts no failover within a test unless asked.
+func StartSentinel(t testing.TB, master Redis) *Server {
+	t.Helper()
+	tool := Tool(t, "redis-server")
+	s := newServer(t)
+	config := fmt.Sprintf("bind 127.0.0.1\nport %s\nsentinel monitor master 127.0.0.1 %s 1\n"+
+		"sentinel down-after-milliseconds master 600000\n", s.Port(), master.Port())
+	s.command = []string{tool, s.WriteFile("sentinel.conf", config), "--sentinel"}
+	s.Start()
+	return s
+}

@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
+	"sync"
 	"testing"
 	"time"
 )
@@ -158,6 +160,18 @@ func (s *Server) Kill() {
 	}
 }
 
+// Freeze stops the server's process until thaw is called or the test ends.
+func (s *Server) Freeze() (thaw func()) {
+	s.t.Helper()
+	pid := strconv.Itoa(s.cmd.Process.Pid)
+	// Package syscall has these signals only on Unix, and a shell has kill built in.
+	signal := func(name string) error { return exec.Command(Tool(s.t, "sh"), "-c", "kill -"+name+" "+pid).Run() }
+	Check(s.t, signal("STOP"))
+	thaw = sync.OnceFunc(func() { Check(s.t, signal("CONT")) })
+	s.t.Cleanup(thaw)
+	return thaw
+}
+
 // Backup copies the server's files, and returns a function that goes back to
 // the copy. Each kills the server and starts it again.
 func (s *Server) Backup() (restore func()) {
@@ -204,4 +218,14 @@ func Eventually(t testing.TB, condition func() error) {
 			t.Fatalf("still, after a minute: %v", err)
 		}
 	}
+}
+
+// Together runs subtests all at once, however few may run in parallel. It suits
+// those that mostly sleep.
+func Together(t *testing.T, subtests map[string]func(*testing.T)) {
+	var wg sync.WaitGroup
+	for name, subtest := range subtests {
+		wg.Go(func() { t.Run(name, subtest) })
+	}
+	wg.Wait()
 }

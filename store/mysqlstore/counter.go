@@ -11,10 +11,10 @@ import (
 
 // A counter has a row under its name, and each of its witnesses one under the
 // name, a tab and the witness's ID. No counter's name has a tab.
-var counters = table{"atomicgen_counters", `
+const counterColumns = `
 	name  VARBINARY(220) PRIMARY KEY,
 	value BIGINT UNSIGNED NOT NULL
-`}
+`
 
 // Counter returns a counter kept in the table atomicgen_counters. It fails with
 // [counter.ErrMissing] until [counter.Create] has made it.
@@ -39,8 +39,9 @@ func (l ledger) isWitness(column string) string {
 }
 
 func (l ledger) Witnesses(ctx context.Context) (ids []string, err error) {
-	err = l.store.inSession(ctx, func(c session) error {
+	err = l.store.counters.use(ctx, func(ctx context.Context, c *session) error {
 		rows, err := pairs[int64](ctx, c, `SELECT name, value FROM atomicgen_counters WHERE value > 0 AND `+l.isWitness("name"))
+		ids = nil
 		for name := range rows {
 			ids = append(ids, name[len(l.witnessRow("")):])
 		}
@@ -53,7 +54,7 @@ func (l ledger) Create(ctx context.Context, first int64) (created bool, err erro
 	if l.store.existingCountersOnly {
 		return false, l.mustExist(ctx)
 	}
-	err = l.store.write(ctx, counters, func(c session) (err error) {
+	err = l.store.counters.write(ctx, l.name, func(ctx context.Context, c *session) (err error) {
 		created, err = insertCounterRow(ctx, c, l.name, first-1)
 		return err
 	})
@@ -61,7 +62,7 @@ func (l ledger) Create(ctx context.Context, first int64) (created bool, err erro
 }
 
 func (l ledger) mustExist(ctx context.Context) error {
-	return l.store.inSession(ctx, func(c session) error {
+	return l.store.counters.use(ctx, func(ctx context.Context, c *session) error {
 		values, err := pairs[int64](ctx, c, `SELECT name, value FROM atomicgen_counters WHERE name = `+literal(l.name))
 		if err == nil && len(values) == 0 {
 			return witness.ErrMayNotCreate
@@ -71,7 +72,7 @@ func (l ledger) mustExist(ctx context.Context) error {
 }
 
 // insertCounterRow leaves a row that exists alone.
-func insertCounterRow(ctx context.Context, c session, name string, value int64) (inserted bool, err error) {
+func insertCounterRow(ctx context.Context, c *session, name string, value int64) (inserted bool, err error) {
 	inserted, err = c.change(ctx, fmt.Sprintf(`INSERT INTO atomicgen_counters (name, value) VALUES (%s, %d)`, literal(name), value))
 	if hasNumber(err, duplicateKey) {
 		return false, nil
@@ -81,7 +82,7 @@ func insertCounterRow(ctx context.Context, c session, name string, value int64) 
 
 func (l ledger) Reserve(ctx context.Context, n int, w witness.Witness) ([]counter.Range, error) {
 	var start int64
-	err := l.store.write(ctx, counters, func(c session) (err error) {
+	err := l.store.counters.write(ctx, l.name, func(ctx context.Context, c *session) (err error) {
 		start, err = l.prepare(ctx, c, w)
 		if err != nil {
 			return err
@@ -99,7 +100,7 @@ func (l ledger) Reserve(ctx context.Context, n int, w witness.Witness) ([]counte
 
 // prepare returns the counter's value, once its row and the witness's exist and
 // are as high as they should be.
-func (l ledger) prepare(ctx context.Context, c session, w witness.Witness) (int64, error) {
+func (l ledger) prepare(ctx context.Context, c *session, w witness.Witness) (int64, error) {
 	own := l.witnessRow(w.ID)
 	values, err := pairs[int64](ctx, c, `SELECT name, value FROM atomicgen_counters WHERE name IN (`+literal(l.name)+`, `+literal(own)+`) FOR UPDATE`)
 	if err != nil {
@@ -121,7 +122,7 @@ func (l ledger) prepare(ctx context.Context, c session, w witness.Witness) (int6
 // advance swaps the counter from start to end, and updates the witnesses in the
 // same statement. It cannot add in place, because the assignments of an UPDATE
 // with joins happen in no set order.
-func (l ledger) advance(ctx context.Context, c session, w witness.Witness, start, end int64) error {
+func (l ledger) advance(ctx context.Context, c *session, w witness.Witness, start, end int64) error {
 	changed, err := c.change(ctx, fmt.Sprintf(`UPDATE atomicgen_counters AS counter
 		JOIN atomicgen_counters AS own ON own.name = %[1]s AND own.value >= %[2]d
 		LEFT JOIN atomicgen_counters AS other ON %[3]s AND other.name <> %[1]s AND other.value > %[5]d

@@ -9,10 +9,12 @@
 // isolation or character sets. Each statement commits by itself, so a client
 // that freezes holds no lock.
 //
-// If the pool gives no connection within 100 ms, or a call times out or meets a dead
-// or read-only one, the store opens up to two of its own through the pool's connector.
-// So neither a failover nor handlers that have used up SetMaxOpenConns hold up a
-// renewal. They close 3 s after the last call, whether or not the pool has been closed.
+// The store opens one connection of its own for records, and one for counters, through
+// the pool's connector. So neither a failover nor handlers that have used up
+// SetMaxOpenConns hold up a renewal. Stores on one pool share them, and each closes 3 s
+// after its last call, whether or not the pool has been closed. A call borrows from the
+// pool only while the store cannot connect. It then puts back the session's settings,
+// and fails if it finds that the application has left a transaction open.
 //
 // # The tables
 //

@@ -9,11 +9,14 @@ import (
 // CheckDurability returns an error if the server is read-only, can lose a commit
 // in a crash, or could not be asked. The warnings are about failover.
 func (s *Store) CheckDurability(ctx context.Context) (warnings []string, err error) {
-	err = s.inSession(ctx, func(c session) error {
+	err = s.records.use(ctx, func(ctx context.Context, c *session) error {
+		if err := c.refresh(ctx); err != nil {
+			return err
+		}
 		var flushLog, syncBinlog int
 		var binlog bool
 		var wrongTables string
-		err := c.QueryRowContext(ctx, `SELECT @@innodb_flush_log_at_trx_commit, @@log_bin, @@sync_binlog,
+		err := c.queryRow(ctx, `SELECT @@innodb_flush_log_at_trx_commit, @@log_bin, @@sync_binlog,
 			(SELECT coalesce(group_concat(table_name), '') FROM information_schema.tables WHERE table_schema = database()
 				AND table_name IN ('atomicgen_records', 'atomicgen_counters') AND engine <> 'InnoDB')`,
 		).Scan(&flushLog, &binlog, &syncBinlog, &wrongTables)
@@ -48,16 +51,16 @@ func (s *Store) CheckDurability(ctx context.Context) (warnings []string, err err
 
 // replicaWarnings counts semi-synchronous replicas too, because the server stops
 // waiting for one after a timeout.
-func replicaWarnings(ctx context.Context, c session) ([]string, error) {
+func replicaWarnings(ctx context.Context, c *session) ([]string, error) {
 	// Without the PROCESS privilege the process list hides other users in
 	// silence, whereas innodb_trx refuses.
 	var replicas int
-	err := c.QueryRowContext(ctx, `SELECT count(*) FROM information_schema.innodb_trx`).Scan(new(int))
+	err := c.queryRow(ctx, `SELECT count(*) FROM information_schema.innodb_trx`).Scan(new(int))
 	if hasNumber(err, privilegeNeeded) {
 		return []string{"the binary log is on, and without the PROCESS privilege its replicas cannot be seen; a failover to one can lose commits"}, nil
 	}
 	if err == nil {
-		err = c.QueryRowContext(ctx, `SELECT count(*) FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'`).Scan(&replicas)
+		err = c.queryRow(ctx, `SELECT count(*) FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'`).Scan(&replicas)
 	}
 	if err != nil || replicas == 0 {
 		return nil, err

@@ -1,7 +1,6 @@
 package mysqlstore_test
 
 import (
-	"context"
 	"database/sql"
 	"errors"
 	"strings"
@@ -42,39 +41,28 @@ func TestFailover(t *testing.T) {
 	log.WantNew(t, direct, "the first start")
 	started := time.Now()
 
-	through := func(t *testing.T, target string) (*mysqlstore.Store, *testenv.Proxy) {
-		proxy := testenv.StartProxy(t, target)
-		db := testenv.OpenMySQL(t, strings.Replace(primary.DSN(), primary.Addr, proxy.Addr, 1))
-		hold(t, db, 8)()
-		return mysqlstore.New(db), proxy
-	}
-	t.Run("SilentConnections", func(t *testing.T) {
-		store, proxy := through(t, primary.Addr)
-		for range 2 { // the second time, the store's own are silent
-			proxy.Strand()
-			testenv.WantRecovery(t, store)
-		}
-	})
 	t.Run("DemotedToAnAuroraReader", func(t *testing.T) {
 		reader.Restart("--innodb-read-only")
-		store, proxy := through(t, reader.Addr)
-		proxy.Redirect(primary.Addr)
+		proxy := testenv.StartProxy(t, reader.Addr)
+		db := testenv.OpenMySQL(t, strings.Replace(primary.DSN(), primary.Addr, proxy.Addr, 1))
+		hold(t, db, 8)()
+		store := mysqlstore.New(db)
 		if got, err := store.Swap(t.Context(), "ns", "k", []byte("read"), []byte("read")); !errors.Is(err, mysqlstore.ErrReadOnly) {
 			t.Errorf("a reader answered with %q, %v", got, err)
 		}
-		testenv.WantSwap(t, store, "a", "a", "a")
+		_, err := store.List(t.Context(), "ns") // which a reader answers
+		testenv.Check(t, err)
+		proxy.Redirect(primary.Addr)
+		testenv.WantRecovery(t, store)
 	})
-	t.Run("HandlersHoldEveryConnection", func(t *testing.T) {
-		db := testenv.OpenMySQL(t, primary.DSN())
-		defer hold(t, db, 4)()
-		store := mysqlstore.New(db)
-		testenv.WantSwap(t, store, "a", "a", "a")
+	t.Run("HistoryDoesNotAge", func(t *testing.T) {
+		exec(t, primary.admin, "DO benchmark(1 << 24, uuid_short())") // as many calls as carry into the server's start
+		for start := time.Now(); time.Since(start) < 1500*time.Millisecond; {
+			log.WantSame(t, direct, "as the server's uptime grows")
+		}
 	})
 	t.Run("ReadsTakeNoLock", func(t *testing.T) {
-		lock, err := primary.admin.BeginTx(context.WithoutCancel(t.Context()), nil)
-		testenv.Check(t, err)
-		defer func() { _ = lock.Rollback() }()
-		exec(t, lock, "UPDATE atomicgen_records SET value = 'never'")
+		defer lock(t, primary.admin, "UPDATE atomicgen_records SET value = 'never'")()
 		for _, parameters := range sessions {
 			db := testenv.OpenMySQL(t, primary.DSN()+"?"+strings.ReplaceAll(parameters, "ISOLATION", primary.isolation))
 			testenv.WantSwap(t, mysqlstore.New(db), "read", "read", "a")

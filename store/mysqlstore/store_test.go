@@ -48,12 +48,17 @@ func startServer(t *testing.T, flags ...string) server {
 
 // database makes an empty database, and returns a way to open pools on it.
 func (s server) database(t *testing.T) func(parameters string) *sql.DB {
-	name := regexp.MustCompile(`\W`).ReplaceAllString(t.Name(), "_")
-	exec(t, s.admin, "CREATE DATABASE "+name)
-	return func(parameters string) *sql.DB {
-		dsn := strings.TrimSuffix(s.DSN(), "test") + name + "?" + strings.ReplaceAll(parameters, "ISOLATION", s.isolation)
-		return testenv.OpenMySQL(t, dsn)
-	}
+	exec(t, s.admin, "CREATE DATABASE "+databaseName(t))
+	return func(parameters string) *sql.DB { return testenv.OpenMySQL(t, s.dsn(t, parameters)) }
+}
+
+func databaseName(t *testing.T) string {
+	return regexp.MustCompile(`\W`).ReplaceAllString(t.Name(), "_")
+}
+
+// dsn is that of the test's database.
+func (s server) dsn(t *testing.T, parameters string) string {
+	return strings.TrimSuffix(s.DSN(), "test") + databaseName(t) + "?" + strings.ReplaceAll(parameters, "ISOLATION", s.isolation)
 }
 
 type execer interface {
@@ -82,8 +87,16 @@ func TestAnySession(t *testing.T) {
 	for name, parameters := range sessions {
 		t.Run(name, func(t *testing.T) {
 			open := s.database(t)
-			storetest.Run(t, func(*testing.T) worker.Store { return mysqlstore.New(open(parameters)) })
-			sharesAConnection(t, open(parameters), open(""))
+			storetest.Run(t, func(t *testing.T) worker.Store {
+				store := mysqlstore.New(open(parameters))
+				t.Cleanup(store.CloseIdleConnections)
+				return store
+			})
+			proxy := testenv.StartProxy(t, s.Addr)
+			proxied := testenv.OpenMySQL(t, strings.Replace(s.dsn(t, parameters), s.Addr, proxy.Addr, 1))
+			testenv.Check(t, proxied.Ping())
+			proxy.RefuseNew()
+			sharesAConnection(t, proxied, open(""))
 			listsAnEmptyValue(t, open(parameters), open(""))
 			ignoresUncommitted(t, open(parameters), open(""))
 			store := mysqlstore.New(open(parameters))
@@ -100,20 +113,19 @@ func listsAnEmptyValue(t *testing.T, db, other *sql.DB) {
 	}
 }
 
-// sharesAConnection has the application and the store take turns on one.
+// sharesAConnection has the application and the store take turns on one, as
+// they do when the store cannot connect.
 func sharesAConnection(t *testing.T, db, other *sql.DB) {
 	db.SetMaxOpenConns(1)
 	var autocommit string
-	tx, err := db.Begin()
-	testenv.Check(t, err)
-	testenv.Check(t, errors.Join(tx.QueryRow("SELECT @@autocommit").Scan(&autocommit), tx.Commit()))
+	testenv.Check(t, db.QueryRow("SELECT @@autocommit").Scan(&autocommit))
 
 	store := mysqlstore.New(db)
 	testenv.WantSwap(t, store, "", "a", "a")
 	wantText(t, other, "SELECT value FROM atomicgen_records WHERE namespace = 'ns'", "a")
 	wantText(t, db, "SELECT value FROM atomicgen_records WHERE namespace = 'ns'", "a") // may open a snapshot
 	wantText(t, db, "SELECT @@autocommit", autocommit)
-	exec(t, db, "COMMIT")
+	exec(t, db, "COMMIT AND NO CHAIN")
 	testenv.WantSwap(t, mysqlstore.New(other), "a", "b", "b")
 	if values, err := store.List(t.Context(), "ns"); err != nil || string(values["k"]) != "b" {
 		t.Errorf("List = %q, %v", values, err)
@@ -204,6 +216,9 @@ func TestTables(t *testing.T) {
 		}
 		refused(mysqlstore.New(open(strings.Replace(s.isolation, "isolation", "read_only=1", 1))))
 		exec(t, s.admin, "SET GLOBAL read_only = 1") // which does not stop this user
+		if _, err := store.Swap(t.Context(), "ns", "k", []byte("read"), []byte("read")); !errors.Is(err, mysqlstore.ErrReadOnly) {
+			t.Errorf("on the connection that was open, a read gave %v", err)
+		}
 		refused(store)
 		countertest.Fails(t, store.Counter("c"), 1, mysqlstore.ErrReadOnly)
 		exec(t, s.admin, "SET GLOBAL read_only = 0")

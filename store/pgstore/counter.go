@@ -67,7 +67,7 @@ func (l ledger) params(n int, w witness.Witness) []string {
 }
 
 func (l ledger) Witnesses(ctx context.Context) ([]string, error) {
-	ids, err := read(ctx, l.db, pgx.RowTo[string],
+	ids, err := read(ctx, l.counters.db, pgx.RowTo[string],
 		`SELECT right(name, 16) FROM `+l.counters.name+` WHERE `+l.isWitness()+` AND value > 0`, l.name)
 	if hasCode(err, undefinedTable) {
 		return nil, nil
@@ -83,12 +83,12 @@ func (c rowCounter) Create(ctx context.Context, first int64) (bool, error) {
 	}
 	sql := `INSERT INTO ` + c.counters.name + ` (name, value) VALUES ($1::text, $2::bigint)
 		ON CONFLICT (name) DO NOTHING RETURNING value, ` + commitDurably
-	inserted, err := write(ctx, c.db, c.counters, firstColumn[int64], sql, c.name, strconv.FormatInt(first-1, 10))
+	inserted, err := write(ctx, c.counters, firstColumn[int64], sql, c.name, strconv.FormatInt(first-1, 10))
 	return len(inserted) > 0, err
 }
 
 func (c rowCounter) mustExist(ctx context.Context) error {
-	values, err := read(ctx, c.db, pgx.RowTo[int64], `SELECT value FROM `+c.counters.name+` WHERE name = $1::text`, c.name)
+	values, err := read(ctx, c.counters.db, pgx.RowTo[int64], `SELECT value FROM `+c.counters.name+` WHERE name = $1::text`, c.name)
 	if hasCode(err, undefinedTable) || err == nil && len(values) == 0 {
 		return witness.ErrMayNotCreate
 	}
@@ -102,7 +102,7 @@ func (c rowCounter) Reserve(ctx context.Context, n int, w witness.Witness) ([]co
 			RETURNING value - $2::bigint AS before, value AS after),
 		` + c.updateWitnesses() + `
 		SELECT after, ` + commitDurably + ` FROM reserved`
-	lasts, err := write(ctx, c.db, c.counters, firstColumn[int64], sql, c.params(n, w)...)
+	lasts, err := write(ctx, c.counters, firstColumn[int64], sql, c.params(n, w)...)
 	switch {
 	case hasCode(err, numericOverflow):
 		return nil, witness.Overflow(n)

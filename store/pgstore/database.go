@@ -2,21 +2,22 @@ package pgstore
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/atomicgen/atomicgen/store/internal/spare"
+	"github.com/atomicgen/atomicgen/store/internal/dedicated"
 )
 
 // A DB is a *pgxpool.Pool, or a wrapper around one. It must be safe for
 // concurrent use, and run each statement outside any open transaction.
 //
-// Prefer the pool itself. Through a wrapper, the store cannot get round a pool
-// that is full or holds dead connections, or see the warning for a commit that no
-// standby has confirmed.
+// Prefer the pool itself. Through a wrapper, the store cannot open a connection of
+// its own, or see the warning for a commit that no standby has confirmed.
 type DB interface {
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
@@ -31,39 +32,49 @@ type querier interface {
 }
 
 // A database finds a connection for each statement.
-type database struct {
-	wrapper DB // nil for a pool
-	pools   spare.Pools[*pgxpool.Pool]
-}
+type database struct{ *dedicated.Conn[DB] }
 
-func newDatabase(db DB) *database {
+var conns dedicated.Registry[*pgxpool.Pool, DB]
+
+func newDatabase(db DB, purpose dedicated.Purpose) database {
 	pool, ok := db.(*pgxpool.Pool)
 	if !ok {
-		return &database{wrapper: db}
+		return database{dedicated.New(dedicated.Driver[DB]{Shared: db})}
 	}
-	open := func() (*pgxpool.Pool, error) { return openSpare(pool.Config()) }
-	return &database{pools: spare.Pools[*pgxpool.Pool]{Shared: pool, Open: open, Close: (*pgxpool.Pool).Close}}
+	return database{conns.Conn(pool, purpose, dedicated.Driver[DB]{
+		Shared: pool,
+		Dial:   func(ctx context.Context) (DB, error) { return dial(ctx, pool.Config()) },
+		Close:  func(own DB) { own.(*pgxpool.Pool).Close() },
+	})}
 }
 
 // use calls run with a connection, or with a DB that is not a pool.
-func (d *database) use(ctx context.Context, run func(querier) error) error {
-	if d.wrapper != nil {
-		return run(d.wrapper)
-	}
-	acquire := func(ctx context.Context, pool *pgxpool.Pool) (*pgxpool.Conn, error) { return pool.Acquire(ctx) }
-	return spare.Use(ctx, &d.pools, acquire, func(conn *pgxpool.Conn) (dead bool, err error) {
+func (d database) use(ctx context.Context, run func(context.Context, querier) error) error {
+	return d.Use(ctx, func(ctx context.Context, db DB) (dead bool, err error) {
+		pool, ok := db.(*pgxpool.Pool)
+		if !ok {
+			return false, run(ctx, db)
+		}
+		conn, err := pool.Acquire(ctx)
+		if err != nil {
+			return true, err
+		}
 		defer conn.Release()
-		err = run(conn)
-		if hasCode(err, readOnlyTransaction) {
+		err = run(ctx, conn)
+		if errors.Is(err, errReadOnly) || hasCode(err, readOnlyTransaction) {
 			_ = conn.Conn().Close(ctx) // a demoted primary's must not go back into the pool
 		}
-		return conn.Conn().IsClosed(), err
+		return err != nil && conn.Conn().IsClosed(), err
 	})
 }
 
-// openSpare returns a pool with the settings and hooks of the application's.
-func openSpare(config *pgxpool.Config) (*pgxpool.Pool, error) {
-	config.MaxConns, config.MinConns, config.MinIdleConns = spare.Conns, 0, 0
+// dial returns one connection. It is in a pool so that the application's hooks run
+// as they do in its own. That pool never retires the connection, which it might be
+// unable to replace, and never pings it, which would double the cost of a read.
+func dial(ctx context.Context, config *pgxpool.Config) (*pgxpool.Pool, error) {
+	config.MaxConns, config.MinConns, config.MinIdleConns = 1, 0, 0
+	config.MaxConnLifetime, config.MaxConnIdleTime = 0, time.Hour
+	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false }
 	theirs := config.BeforeConnect
 	config.BeforeConnect = func(ctx context.Context, conn *pgx.ConnConfig) error {
 		if theirs != nil {
@@ -73,7 +84,17 @@ func openSpare(config *pgxpool.Config) (*pgxpool.Pool, error) {
 		}
 		return keepToPrimary(ctx, &conn.Config)
 	}
-	return pgxpool.NewWithConfig(context.Background(), config)
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := pool.Acquire(ctx)
+	if err != nil {
+		pool.Close()
+		return nil, err
+	}
+	conn.Release()
+	return pool, nil
 }
 
 // keepToPrimary narrows a list of hosts to one that takes writes. pgx would try
@@ -83,7 +104,7 @@ func keepToPrimary(ctx context.Context, config *pgconn.Config) error {
 	if len(hosts) == 1 {
 		return nil
 	}
-	primary, err := spare.First(ctx, hosts, func(ctx context.Context, host *pgconn.Config) error {
+	primary, err := dedicated.First(ctx, hosts, func(ctx context.Context, host *pgconn.Config) error {
 		probe := host.Copy()
 		probe.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 		conn, err := pgconn.ConnectConfig(ctx, probe)

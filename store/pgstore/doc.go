@@ -10,11 +10,12 @@
 // state. So the store works behind PgBouncer's transaction pooling and under any
 // default isolation level, and a client that freezes holds no lock.
 //
-// If the pool gives no connection within 100 ms, or a call times out or meets a dead
-// or demoted one, the store opens up to two of its own, with the pool's settings and
-// hooks. So neither a failover nor handlers that wait for an ID inside a transaction
-// hold up a renewal. Among several hosts, these go to the first to answer that takes
-// writes. They close 3 s after the last call, whether or not the pool has been closed.
+// The store opens one connection of its own for records, and one for counters, with
+// the pool's settings and hooks. So neither a failover nor handlers that wait for an
+// ID inside a transaction hold up a renewal. Among several hosts, these go to the first
+// to answer that takes writes. Stores on one pool share them, and each closes 3 s after
+// its last call, whether or not the pool has been closed. A call borrows from the pool
+// only while the store cannot connect.
 //
 // PgBouncer refuses a connection that sets search_path, statement_timeout or
 // lock_timeout. Use [WithSchema] for the first, or set any of them on the role. If it

@@ -12,7 +12,9 @@ import (
 // durability is the row that durabilitySQL returns.
 type durability struct {
 	Fsync, Standby bool
-	Unlogged       []string
+	// Neon turns fsync off, because it syncs each commit in a storage service instead.
+	Neon     bool
+	Unlogged []string
 	// Waits is whether a commit waits for any standby.
 	Waits bool
 	// Replicas counts the connected standbys. Of those, Async are not waited
@@ -22,6 +24,7 @@ type durability struct {
 
 // A logical slot feeds a consumer of changes, which is seldom promoted.
 const durabilitySQL = `SELECT current_setting('fsync')::bool, pg_is_in_recovery(),
+		concat(current_setting('neon.tenant_id', true), current_setting('neon.timeline_id', true)) <> '',
 		array(SELECT relname::text FROM pg_class WHERE oid IN (to_regclass($1), to_regclass($2)) AND relpersistence <> 'p' ORDER BY 1),
 		current_setting('synchronous_standby_names') <> '' AND current_setting('synchronous_commit') <> 'local',
 		count(*), count(*) FILTER (WHERE sync_state IN ('async', 'potential')), count(*) FILTER (WHERE sync_state IS NULL)
@@ -30,9 +33,10 @@ const durabilitySQL = `SELECT current_setting('fsync')::bool, pg_is_in_recovery(
 
 // CheckDurability reads the server's settings, as `atomicgen doctor` does. It
 // returns an error if a crash can lose acknowledged writes, or if the server is
-// a standby or cannot be asked. The warnings say what a failover can lose.
+// a standby or cannot be asked. The warnings say what a failover can lose, and
+// what cannot be checked.
 func (s *Store) CheckDurability(ctx context.Context) (warnings []string, err error) {
-	rows, err := read(ctx, s.db, pgx.RowToStructByPos[durability], durabilitySQL, s.records.name, s.counters.name)
+	rows, err := read(ctx, s.records.db, pgx.RowToStructByPos[durability], durabilitySQL, s.records.name, s.counters.name)
 	if err != nil {
 		return nil, fmt.Errorf("pgstore: read the server's settings: %w", err)
 	}
@@ -44,7 +48,7 @@ func (d durability) err() error {
 	if d.Standby {
 		faults = append(faults, "the server is a standby, which takes no writes: connect to the primary")
 	}
-	if !d.Fsync {
+	if !d.Fsync && !d.Neon {
 		faults = append(faults, "fsync is off, so a power cut loses acknowledged writes: set fsync=on")
 	}
 	for _, table := range d.Unlogged {
@@ -57,6 +61,14 @@ func (d durability) err() error {
 }
 
 func (d durability) warnings() []string {
+	warnings := d.standbyWarnings()
+	if !d.Fsync && d.Neon {
+		warnings = append(warnings, "fsync is off, as is usual on Neon, whose storage syncs each commit where this check cannot see it")
+	}
+	return warnings
+}
+
+func (d durability) standbyWarnings() []string {
 	if !d.Waits {
 		d.Async = d.Replicas
 	}

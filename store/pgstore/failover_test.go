@@ -11,16 +11,6 @@ import (
 	"github.com/atomicgen/atomicgen/store/pgstore"
 )
 
-// fill opens all of a pool's connections, and leaves them idle.
-func fill(t *testing.T, pool *pgxpool.Pool) {
-	t.Helper()
-	for range pool.Config().MaxConns {
-		conn, err := pool.Acquire(t.Context())
-		testenv.Check(t, err)
-		defer conn.Release()
-	}
-}
-
 func TestFailover(t *testing.T) {
 	t.Parallel()
 	primary := testenv.StartPostgres(t, "fsync=off", "autovacuum=off")
@@ -38,16 +28,9 @@ func TestFailover(t *testing.T) {
 		proxy := testenv.StartProxy(t, target)
 		pool := connect(t, strings.Replace(primary.URL(), primary.Addr, proxy.Addr+otherHosts, 1)+"&pool_max_conns=8")
 		t.Cleanup(proxy.Cut) // or closing the pool would wait for its silent connections
-		fill(t, pool)
+		hold(t, pool)()
 		return pgstore.New(pool), pool, proxy
 	}
-	t.Run("SilentConnections", func(t *testing.T) {
-		store, _, proxy := through(t, primary.Addr, "")
-		for range 2 { // the second time, the store's own are silent
-			proxy.Strand()
-			testenv.WantRecovery(t, store)
-		}
-	})
 	t.Run("SilentFirstHost", func(t *testing.T) {
 		store, _, proxy := through(t, primary.Addr, ","+standby.Addr+","+primary.Addr)
 		proxy.Blackhole()
@@ -55,22 +38,21 @@ func TestFailover(t *testing.T) {
 	})
 	t.Run("Demoted", func(t *testing.T) {
 		store, pool, proxy := through(t, standby.Addr, "")
-		proxy.Redirect(primary.Addr)
 		if got, err := store.Swap(t.Context(), "ns", "k", []byte("read"), []byte("read")); err == nil {
 			t.Errorf("a standby answered a read with %q", got)
 		}
 		if idle := pool.Stat().IdleConns(); idle != 7 {
 			t.Errorf("%d of 8 connections are idle; want one discarded", idle)
 		}
-		testenv.WantSwap(t, store, "a", "a", "a")
+		_, err := store.List(t.Context(), "ns") // which a standby answers
+		testenv.Check(t, err)
+		proxy.Redirect(primary.Addr)
+		testenv.WantRecovery(t, store)
 	})
 
 	t.Run("ReadsWriteNothing", func(t *testing.T) {
-		lock, err := admin.Begin(t.Context())
-		testenv.Check(t, err)
-		defer func() { _ = lock.Rollback(t.Context()) }()
-		_, err = lock.Exec(t.Context(), "UPDATE atomicgen_records SET value = 'never'")
-		testenv.Check(t, err)
+		// This mode stops every UPDATE, even one that matches no row.
+		lock(t, admin, "LOCK atomicgen_records IN EXCLUSIVE MODE; UPDATE atomicgen_records SET value = 'never'")
 		const nextID = "SELECT pg_snapshot_xmax(pg_current_snapshot())::text"
 		before := text(t, admin, nextID)
 		testenv.WantSwap(t, direct, "a", "a", "a")
@@ -99,6 +81,16 @@ func TestFailover(t *testing.T) {
 
 	exec(t, admin, "CREATE TABLE dump AS TABLE atomicgen_records; TRUNCATE atomicgen_records; INSERT INTO atomicgen_records TABLE dump")
 	log.WantNew(t, direct, "a restore")
+	exec(t, admin, "CREATE DATABASE live")
+	live := connect(t, primary.URL(), func(c *pgxpool.Config) { c.ConnConfig.Database = "live" })
+	inLive := pgstore.New(live)
+	log.WantNew(t, inLive, "a move to another database")
+	inLive.CloseIdleConnections()
+	live.Reset()
+	exec(t, admin, "CREATE DATABASE backup TEMPLATE live")
+	exec(t, admin, "DROP DATABASE live")
+	exec(t, admin, "ALTER DATABASE backup RENAME TO live")
+	log.WantNew(t, inLive, "the database's replacement by a copy")
 	promoted := connect(t, standby.URL())
 	exec(t, promoted, "SELECT pg_promote()")
 	log.WantNew(t, pgstore.New(promoted), "a promotion")

@@ -46,63 +46,67 @@ func firstColumn[T any](row pgx.CollectableRow) (value T, err error) {
 	return value, err
 }
 
-var errUnconfirmed = errors.New("the server warned at the commit, as it does when the wait for a synchronous standby is cancelled")
+var (
+	errUnconfirmed = errors.New("the server warned at the commit, as it does when the wait for a synchronous standby is cancelled")
+	errReadOnly    = errors.New("the server is a standby, or the session is read-only; connect to the primary")
+)
 
 // write runs a statement whose rows have the column commitDurably, and returns
 // them once they are durable. It creates the table if that is missing.
-func write[T any](ctx context.Context, db *database, t table, scan pgx.RowToFunc[T], sql string, params ...string) ([]T, error) {
-	rows, warned, err := query(ctx, db, scan, sql, params)
-	if hasCode(err, undefinedTable) {
-		if err := t.create(ctx, db); err != nil {
-			return nil, err
-		}
-		rows, warned, err = query(ctx, db, scan, sql, params)
-	}
-	switch {
-	case err != nil:
-		return nil, err
-	case ctx.Err() != nil: // pgx may have passed the cancellation on to the server
-		return nil, fmt.Errorf("the commit is unconfirmed: %w", ctx.Err())
-	case warned && len(rows) > 0:
-		return nil, errUnconfirmed
-	}
-	return rows, nil
-}
-
-// read runs a statement that changes nothing.
-func read[T any](ctx context.Context, db *database, scan pgx.RowToFunc[T], sql string, params ...string) ([]T, error) {
-	rows, _, err := query(ctx, db, scan, sql, params)
+func write[T any](ctx context.Context, t table, scan pgx.RowToFunc[T], sql string, params ...string) (rows []T, err error) {
+	err = t.ensure(ctx, func() error {
+		return t.db.transact(ctx, func(ctx context.Context, conn querier) (err error) {
+			var watcher commitWatcher
+			if pooled, ok := conn.(*pgxpool.Conn); ok {
+				stop := watcher.watch(pooled.Conn().PgConn())
+				defer stop()
+			}
+			rows, err = query(ctx, conn, scan, sql, params)
+			switch {
+			case err != nil:
+				return err
+			case ctx.Err() != nil: // pgx may have passed the cancellation on to the server
+				return fmt.Errorf("the commit is unconfirmed: %w", ctx.Err())
+			case watcher.warned && len(rows) > 0:
+				return errUnconfirmed
+			}
+			return nil
+		})
+	})
 	return rows, err
 }
 
-// query runs one statement as a transaction. It returns the rows once that has
-// committed, and whether the server was seen to warn at the commit.
-func query[T any](ctx context.Context, db *database, scan pgx.RowToFunc[T], sql string, params []string) (result []T, warned bool, err error) {
+// read runs a statement that changes nothing.
+func read[T any](ctx context.Context, db database, scan pgx.RowToFunc[T], sql string, params ...string) (rows []T, err error) {
+	err = db.transact(ctx, func(ctx context.Context, conn querier) (err error) {
+		rows, err = query(ctx, conn, scan, sql, params)
+		return err
+	})
+	return rows, err
+}
+
+// transact calls run until its statement is not rolled back for losing a race, as
+// happens above READ COMMITTED.
+func (d database) transact(ctx context.Context, run func(context.Context, querier) error) error {
+	return await.Backoff{First: time.Millisecond, Longest: 50 * time.Millisecond}.Retry(ctx, func() (bool, error) {
+		err := d.use(ctx, run)
+		return hasCode(err, serializationFailure), err
+	})
+}
+
+// query runs one statement as a transaction, and returns the rows once that has committed.
+func query[T any](ctx context.Context, conn querier, scan pgx.RowToFunc[T], sql string, params []string) ([]T, error) {
 	// This mode sends the statement, its parameters and the commit in one write.
 	// The others prepare first, which a pooler may do on another connection.
 	args := []any{pgx.QueryExecModeExec}
 	for _, param := range params {
 		args = append(args, param)
 	}
-	var watcher commitWatcher
-	run := func(conn querier) error {
-		if pooled, ok := conn.(*pgxpool.Conn); ok {
-			stop := watcher.watch(pooled.Conn().PgConn())
-			defer stop()
-		}
-		rows, err := conn.Query(ctx, sql, args...)
-		if err != nil {
-			return err
-		}
-		result, err = pgx.CollectRows(rows, scan)
-		return err
+	rows, err := conn.Query(ctx, sql, args...)
+	if err != nil {
+		return nil, err
 	}
-	err = await.Backoff{First: time.Millisecond, Longest: 50 * time.Millisecond}.Retry(ctx, func() (bool, error) {
-		err := db.use(ctx, run)
-		// Above READ COMMITTED, the loser of a race is rolled back and must retry.
-		return hasCode(err, serializationFailure), err
-	})
-	return result, watcher.warned, err
+	return pgx.CollectRows(rows, scan)
 }
 
 // A commitWatcher notices a warning that follows a statement, and so comes from

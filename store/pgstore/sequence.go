@@ -37,7 +37,7 @@ type sequence struct{ ledger }
 // Create need not wait for the disk. A sequence that a crash takes back is missing
 // again, and the first reservation makes it durable.
 func (s sequence) Create(ctx context.Context, first int64) (bool, error) {
-	kinds, err := read(ctx, s.db, pgx.RowTo[string], `SELECT relkind::text FROM pg_class WHERE oid = to_regclass($1::text)`, s.name)
+	kinds, err := read(ctx, s.counters.db, pgx.RowTo[string], `SELECT relkind::text FROM pg_class WHERE oid = to_regclass($1::text)`, s.name)
 	switch {
 	case err != nil:
 		return false, err
@@ -48,11 +48,11 @@ func (s sequence) Create(ctx context.Context, first int64) (bool, error) {
 	case s.existingOnly:
 		return false, witness.ErrMayNotCreate
 	}
-	parts, err := read(ctx, s.db, pgx.RowTo[string], `SELECT unnest(parse_ident($1::text))`, s.name)
+	parts, err := read(ctx, s.counters.db, pgx.RowTo[string], `SELECT unnest(parse_ident($1::text))`, s.name)
 	if err != nil {
 		return false, err
 	}
-	err = s.db.use(ctx, func(conn querier) error {
+	err = s.counters.db.use(ctx, func(ctx context.Context, conn querier) error {
 		_, err := conn.Exec(ctx, lockCreation+fmt.Sprintf(`CREATE SEQUENCE %s START %d`, pgx.Identifier(parts).Sanitize(), first))
 		return err
 	})
@@ -103,7 +103,7 @@ func (s sequence) reserveSQL() string {
 }
 
 func (s sequence) Reserve(ctx context.Context, n int, w witness.Witness) ([]counter.Range, error) {
-	rows, err := write(ctx, s.db, s.counters, pgx.RowToStructByPos[draw], s.reserveSQL(), s.params(n, w)...)
+	rows, err := write(ctx, s.counters, pgx.RowToStructByPos[draw], s.reserveSQL(), s.params(n, w)...)
 	switch {
 	case hasCode(err, sequenceExhausted):
 		return nil, witness.Overflow(n)

@@ -54,6 +54,8 @@ func TestStandby(t *testing.T) {
 	exec(t, admin, "ALTER TABLE atomicgen_counters SET LOGGED")
 	reconfigure(t, admin, "fsync = off")
 	wantDurability(t, store, "", "fsync is off")
+	// Neon's extension defines this setting. PostgreSQL keeps any name that has a dot.
+	wantDurability(t, pgstore.New(connect(t, primary.URL(), setting("neon.timeline_id", "4b4541ad"))), "Neon", "")
 
 	standby := primary.StartStandby()
 	admin.Reset()

@@ -4,17 +4,16 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/atomicgen/atomicgen/store/internal/dedicated"
 	"github.com/atomicgen/atomicgen/store/internal/stored"
 	"github.com/atomicgen/atomicgen/worker"
 )
 
 // A Store is a [worker.Store] in a PostgreSQL table. It is safe for concurrent use.
 type Store struct {
-	db                *database
 	schema            string
 	existingOnly      bool
 	records, counters table
@@ -46,19 +45,26 @@ const recordColumns = `
 
 // New returns a store on db, which stays the caller's to close. It does no I/O.
 func New(db DB, opts ...Option) *Store {
-	s := &Store{db: newDatabase(db)}
+	s := &Store{}
 	for _, opt := range opts {
 		opt(s)
 	}
-	s.records = newTable(s.schema, "atomicgen_records", recordColumns)
-	s.counters = newTable(s.schema, "atomicgen_counters", counterColumns)
+	s.records = newTable(newDatabase(db, dedicated.Records), s.schema, "atomicgen_records", recordColumns)
+	s.counters = newTable(newDatabase(db, dedicated.Counters), s.schema, "atomicgen_counters", counterColumns)
 	return s
+}
+
+// CloseIdleConnections closes the store's own connections, which otherwise close 3 s
+// after their last call. It leaves the pool open. A later call connects again.
+func (s *Store) CloseIdleConnections() {
+	s.records.db.CloseIfIdle()
+	s.counters.db.CloseIfIdle()
 }
 
 // List implements [worker.Store]. It only reads: a missing table has no records.
 func (s *Store) List(ctx context.Context, namespace string) (map[string][]byte, error) {
-	type record struct{ Key, Value string }
-	records, err := read(ctx, s.db, pgx.RowToStructByPos[record],
+	type pair struct{ Key, Value string }
+	records, err := read(ctx, s.records.db, pgx.RowToStructByPos[pair],
 		`SELECT key, value FROM `+s.records.name+` WHERE namespace = $1`, namespace)
 	if err != nil && !hasCode(err, undefinedTable) {
 		return nil, fmt.Errorf("pgstore: list %q: %w", namespace, err)
@@ -77,16 +83,17 @@ func (s *Store) Swap(ctx context.Context, namespace, key string, prev, next []by
 }
 
 // historySQL is a column. The server's start differs after a restart or a failover,
-// and the table's file after a TRUNCATE or the restore of a dump. Whole numbers read
-// the same under every session's settings.
+// and the path of the table's file after a TRUNCATE, the restore of a dump, or the
+// replacement of the database by a copy. Whole numbers read the same under every
+// session's settings.
 const historySQL = `(extract(epoch FROM pg_postmaster_start_time()) * 1e6)::bigint::text
-	|| ' ' || coalesce(pg_relation_filenode($1::text::regclass)::text, '')`
+	|| ' ' || coalesce(pg_relation_filepath($1::text::regclass), '')`
 
 // noHistorySQL is an empty column that takes the same parameter, the table's name.
 const noHistorySQL = `left($1::text, 0)`
 
 // DescribedSwap implements [worker.Describer]. The history is empty where
-// pg_postmaster_start_time or pg_relation_filenode is missing or revoked.
+// pg_postmaster_start_time or pg_relation_filepath is missing or revoked.
 func (s *Store) DescribedSwap(ctx context.Context, namespace, key string, prev, next []byte) ([]byte, worker.Server, error) {
 	if !s.historyDenied.Load() {
 		current, server, err := s.swap(ctx, historySQL, namespace, key, prev, next)
@@ -94,7 +101,7 @@ func (s *Store) DescribedSwap(ctx context.Context, namespace, key string, prev, 
 			return current, server, err
 		}
 		// The denial may be about the table, so ask for the history alone.
-		if _, alone := read(ctx, s.db, pgx.RowTo[string], `SELECT `+historySQL, "pg_class"); !isDenial(alone) {
+		if _, alone := read(ctx, s.records.db, pgx.RowTo[string], `SELECT `+historySQL, "pg_class"); !isDenial(alone) {
 			return nil, worker.Server{}, err
 		}
 		s.historyDenied.Store(true)
@@ -107,40 +114,16 @@ func isDenial(err error) bool {
 }
 
 func (s *Store) swap(ctx context.Context, history, namespace, key string, prev, next []byte) ([]byte, worker.Server, error) {
-	// A swap that loses writes the row back unchanged. That returns the winner's
-	// value, which a read in the same statement would be too early to see, and
-	// makes it durable however it was committed.
-	const isRecord = ` WHERE namespace = $2 AND key = $3`
-	table, params := s.records.name, []string{s.records.name, namespace, key}
-	var change string
-	value := `SELECT value FROM changed`
-	switch {
-	case stored.IsRead(prev, next):
-		// This takes no row lock or transaction ID. But a standby refuses it, and
-		// so cannot answer with a stale value.
-		change, value = `UPDATE `+table+` SET value = value WHERE false`, `SELECT value FROM `+table+isRecord
-	case prev == nil:
-		change = `INSERT INTO ` + table + ` AS r (namespace, key, value) VALUES ($2, $3, $4)
-			ON CONFLICT (namespace, key) DO UPDATE SET value = r.value`
-		params = append(params, string(next))
-	default:
-		change = `UPDATE ` + table + ` SET value = CASE WHEN value = $5 THEN $4 ELSE value END` + isRecord
-		params = append(params, string(next), string(prev))
+	r := record{s.records, history, namespace, key}
+	var answers []answer
+	var err error
+	if stored.IsRead(prev, next) {
+		answers, err = r.read(ctx)
+	} else {
+		answers, err = r.swap(ctx, prev, next)
 	}
-	type answer struct {
-		Value   *string
-		History string
-		Micros  int64
-		Durably string
-	}
-	rows, err := write(ctx, s.db, s.records, pgx.RowToStructByPos[answer], `WITH changed AS (`+change+` RETURNING value)
-		SELECT (`+value+`), `+history+`, (extract(epoch FROM clock_timestamp()) * 1e6)::bigint, `+commitDurably, params...)
 	if err != nil {
 		return nil, worker.Server{}, fmt.Errorf("pgstore: swap %s in %q: %w", key, namespace, err)
 	}
-	server := worker.Server{History: rows[0].History, Time: time.UnixMicro(rows[0].Micros)}
-	if rows[0].Value == nil {
-		return nil, server, nil
-	}
-	return []byte(*rows[0].Value), server, nil
+	return answers[0].value, answers[0].server, nil
 }

@@ -3,139 +3,91 @@ package redisstore
 import (
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/atomicgen/atomicgen/internal/await"
-	"github.com/atomicgen/atomicgen/store/internal/spare"
+	"github.com/atomicgen/atomicgen/store/internal/dedicated"
 )
 
-// openTimeout bounds the opening of a spare client, which may outlast its caller.
-const openTimeout = 5 * time.Second
+// A conn is the store's own client, which has one connection to each server that it uses.
+type conn = dedicated.Conn[redis.UniversalClient]
 
-// newClients gives a Ring no spare, since a new one would not know which shards are down.
-//
-// A spare's options are copied by name. Newer releases of go-redis keep a client's
-// own state among the rest.
-func newClients(client redis.UniversalClient) *spare.Pools[redis.UniversalClient] {
-	clients := &spare.Pools[redis.UniversalClient]{Shared: client, Close: func(c redis.UniversalClient) { _ = c.Close() }}
-	switch c := client.(type) {
+// A client is identified by its options, which a type that embeds it shares.
+var (
+	serverConns  dedicated.Registry[*redis.Options, redis.UniversalClient]
+	clusterConns dedicated.Registry[*redis.ClusterOptions, redis.UniversalClient]
+)
+
+// newConn always borrows a Ring, since a new one would not know which shards are down.
+func newConn(shared redis.UniversalClient, purpose dedicated.Purpose) *conn {
+	driver := dedicated.Driver[redis.UniversalClient]{Shared: shared, Close: func(own redis.UniversalClient) { _ = own.Close() }}
+	switch c := shared.(type) {
 	case interface{ Options() *redis.Options }:
-		clients.Open = func() (redis.UniversalClient, error) { return openSpare(c.Options()) }
+		driver.Dial = func(ctx context.Context) (redis.UniversalClient, error) { return dial(ctx, c.Options()) }
+		return serverConns.Conn(c.Options(), purpose, driver)
 	case copyableCluster:
-		clients.Open = func() (redis.UniversalClient, error) { return openSpareCluster(c) }
+		driver.Dial = (&clusterDialer{shared: c}).dial
+		return clusterConns.Conn(c.Options(), purpose, driver)
 	}
-	return clients
+	return dedicated.New(driver)
 }
 
-func openSpare(o *redis.Options) (redis.UniversalClient, error) {
-	options := &redis.Options{
-		Network: o.Network, Addr: o.Addr, DB: o.DB, Dialer: o.Dialer, TLSConfig: o.TLSConfig, OnConnect: o.OnConnect,
-		Username: o.Username, Password: o.Password,
-		CredentialsProvider: o.CredentialsProvider, CredentialsProviderContext: o.CredentialsProviderContext,
-		Protocol: o.Protocol, ClientName: o.ClientName, PoolSize: o.PoolSize, ConnMaxLifetime: o.ConnMaxLifetime,
-		ReadTimeout: o.ReadTimeout, ContextTimeoutEnabled: true, DisableIdentity: true,
+func dial(ctx context.Context, theirs *redis.Options) (redis.UniversalClient, error) {
+	options := ownOptions(theirs)
+	options.MaxRetries = -1 // the store dials again itself, or borrows
+	var client redis.UniversalClient
+	if options.Addr == sentinelAddr {
+		client = newSentinelClient(options)
+	} else {
+		client = redis.NewClient(options)
 	}
-	// Sentinel tells only the application's client of a new master. Its dialer asks, though.
-	if o.Addr == "FailoverClient" {
-		options.ConnMaxLifetime = 2 * time.Second
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), openTimeout)
-	defer cancel()
-	client := redis.NewClient(options)
+	// The documented ACL does not allow PING.
 	if err := client.Eval(ctx, "return 1", nil).Err(); err != nil {
-		return nil, errors.Join(err, client.Close())
+		_ = client.Close()
+		return nil, err
 	}
 	return client, nil
 }
 
-// A copyableCluster is a [redis.ClusterClient], or a type that embeds one.
-type copyableCluster interface {
-	Options() *redis.ClusterOptions
-	ForEachShard(context.Context, func(context.Context, *redis.Client) error) error
-}
+// copiedOptions say where the server is and how to log in. The other options size a
+// pool, or in newer releases of go-redis hold a client's own state.
+var copiedOptions = strings.Fields(`
+	Network Addr DB ClusterSlots NewClient Dialer DialTimeout TLSConfig OnConnect Protocol ClientName ReadTimeout
+	Username Password AuthEmptyPassword CredentialsProvider CredentialsProviderContext StreamingCredentialsProvider`)
 
-// openSpareCluster starts from whichever node answers first. go-redis would ask
-// one at random for the slots, and might spend the whole call on a silent one.
-func openSpareCluster(c copyableCluster) (redis.UniversalClient, error) {
-	o := c.Options()
-	var clients []*redis.ClusterClient
-	for _, addr := range knownNodes(c) {
-		clients = append(clients, redis.NewClusterClient(&redis.ClusterOptions{
-			Addrs: []string{addr}, ClusterSlots: o.ClusterSlots, NewClient: o.NewClient,
-			Dialer: o.Dialer, TLSConfig: o.TLSConfig, OnConnect: o.OnConnect, Username: o.Username, Password: o.Password,
-			CredentialsProvider: o.CredentialsProvider, CredentialsProviderContext: o.CredentialsProviderContext,
-			Protocol: o.Protocol, ClientName: o.ClientName, PoolSize: o.PoolSize, ConnMaxLifetime: o.ConnMaxLifetime,
-			ReadTimeout: o.ReadTimeout, ContextTimeoutEnabled: true, DisableIdentity: true,
-		}))
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), openTimeout)
-	defer cancel()
-	first, err := spare.First(ctx, clients, func(ctx context.Context, client *redis.ClusterClient) error {
-		_, err := client.MasterForKey(ctx, recordsPrefix)
-		return err
-	})
-	for _, client := range clients {
-		if client != first {
-			_ = client.Close()
+// ownOptions returns the options for a client of one connection, which reaches the
+// server as the application's does. It sets fields by name, because the importer
+// chooses the release of go-redis, and older ones lack some of them.
+func ownOptions[O redis.Options | redis.ClusterOptions](theirs *O) *O {
+	ours := new(O)
+	set := func(name string, value reflect.Value) {
+		if field := reflect.ValueOf(ours).Elem().FieldByName(name); field.IsValid() {
+			field.Set(value)
 		}
 	}
-	if first == nil {
-		return nil, errors.Join(errors.New("no node of the cluster answers"), err)
+	for _, name := range copiedOptions {
+		set(name, reflect.ValueOf(theirs).Elem().FieldByName(name))
 	}
-	return first, nil
+	set("PoolSize", reflect.ValueOf(1))
+	set("PipelinePoolSize", reflect.ValueOf(-1)) // pipelines share the one connection
+	set("DialerRetries", reflect.ValueOf(1))     // one attempt in all
+	set("ContextTimeoutEnabled", reflect.ValueOf(true))
+	set("DisableIdentity", reflect.ValueOf(true))
+	return ours
 }
 
-// knownNodes returns the addresses of a cluster's seeds and of the nodes that it has seen.
-func knownNodes(c copyableCluster) []string {
-	// With a context that has ended, go-redis asks no node and uses what it knows.
-	ended, cancel := context.WithCancel(context.Background())
-	cancel()
-	var mu sync.Mutex
-	addrs := slices.Clone(c.Options().Addrs)
-	_ = c.ForEachShard(ended, func(_ context.Context, node *redis.Client) error {
-		mu.Lock()
-		defer mu.Unlock()
-		addrs = append(addrs, node.Options().Addr)
-		return nil
-	})
-	slices.Sort(addrs)
-	return slices.Compact(addrs)
-}
+// deadAnswers are the errors of a server that is no longer the master, or that has
+// turned a connection away.
+var deadAnswers = []string{"READONLY", "CLUSTERDOWN", "MASTERDOWN", "WRONGPASS", "NOAUTH", "max number of clients"}
 
-// awaitRoom waits until the pool that serves key has a connection to spare.
-// go-redis has no way to take one before sending a command.
-func awaitRoom(ctx context.Context, client redis.UniversalClient, key string) error {
-	if c, ok := client.(cluster); ok {
-		var master *redis.Client
-		err := await.OrAbandon(ctx, func() (err error) {
-			master, err = c.MasterForKey(ctx, key)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		client = master
-	}
-	node, ok := client.(interface{ Options() *redis.Options })
-	if !ok {
-		return nil
-	}
-	return await.Backoff{First: 100 * time.Microsecond, Longest: 10 * time.Millisecond}.Retry(ctx, func() (bool, error) {
-		stats := client.PoolStats()
-		return stats.IdleConns == 0 && int(stats.TotalConns) >= node.Options().PoolSize, nil
-	})
-}
-
-// isDead reports an error that a new connection might not have: any but a verdict
-// on the server or its answer, unless that is a demoted master's.
+// isDead reports an error that another connection might not have. That is any but
+// a verdict on the server's settings or on the script.
 func isDead(err error) bool {
 	if answer, ok := errors.AsType[redis.Error](err); ok {
-		return strings.Contains(answer.Error(), "READONLY") || strings.Contains(answer.Error(), "CLUSTERDOWN")
+		return slices.ContainsFunc(deadAnswers, func(text string) bool { return strings.Contains(answer.Error(), text) })
 	}
-	return err != nil && !errors.Is(err, ErrUnsafeServer) && !errors.Is(err, redis.ErrClosed)
+	return err != nil && !errors.Is(err, ErrUnsafeServer)
 }

@@ -4,46 +4,103 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/atomicgen/atomicgen/internal/testenv"
+	"github.com/atomicgen/atomicgen/store/internal/conntest"
 	"github.com/atomicgen/atomicgen/store/internal/historytest"
 	"github.com/atomicgen/atomicgen/store/redisstore"
 	"github.com/atomicgen/atomicgen/store/storetest"
 	"github.com/atomicgen/atomicgen/worker"
 )
 
-// startCluster returns two masters, with the lower and the upper half of the slots.
-func startCluster(t *testing.T) (masters [2]*redis.Client) {
-	for i, slots := range []string{"0 8191", "8192 16383"} {
+// A node is a server of a cluster.
+type node struct {
+	testenv.Redis
+	admin *redis.Client
+}
+
+// startCluster returns a node for each range of slots, or for "" one that has none.
+func startCluster(t *testing.T, ranges ...string) (nodes []node) {
+	for i, slots := range ranges {
 		// The default bus port is the one that FreeAddr holds as its reservation.
 		_, bus, _ := net.SplitHostPort(testenv.FreeAddr(t))
-		server := testenv.StartRedis(t, "--cluster-enabled", "yes", "--cluster-port", bus, "--cluster-announce-ip", "127.0.0.1")
-		masters[i] = connect(t, server)
-		do(t, masters[i], "CLUSTER ADDSLOTSRANGE "+slots)
-		do(t, masters[i], fmt.Sprint("CLUSTER SET-CONFIG-EPOCH ", i+1))
-		do(t, masters[i], "ACL SETUSER app on >"+testenv.Password+
+		server := testenv.StartRedis(t, "--cluster-enabled", "yes", "--cluster-port", bus, "--cluster-announce-ip", "127.0.0.1",
+			"--repl-diskless-sync-delay", "0")
+		admin := connect(t, server)
+		nodes = append(nodes, node{server, admin})
+		if slots != "" {
+			do(t, admin, "CLUSTER ADDSLOTSRANGE "+slots)
+		}
+		do(t, admin, fmt.Sprint("CLUSTER SET-CONFIG-EPOCH ", i+1))
+		do(t, admin, "ACL SETUSER app on >"+testenv.Password+
 			" ~atomicgen:* +eval +hget +hgetall +hset +hdel +config|get +cluster|slots +asking")
-		if i > 0 {
-			do(t, masters[0], "CLUSTER MEET 127.0.0.1 "+server.Port()+" "+bus)
+		for _, earlier := range nodes[:i] {
+			do(t, earlier.admin, "CLUSTER MEET 127.0.0.1 "+server.Port()+" "+bus)
 		}
 	}
-	for _, master := range masters {
-		testenv.Eventually(t, func() error {
-			if info := master.ClusterInfo(t.Context()).Val(); !strings.Contains(info, "cluster_state:ok") {
-				return fmt.Errorf("cluster info: %s", info)
-			}
-			return nil
-		})
+	for _, n := range nodes {
+		n.await(t, "CLUSTER INFO", "cluster_state:ok")
 	}
-	return masters
+	return nodes
+}
+
+// await waits until the answer to a command of two words matches a pattern.
+func (n node) await(t *testing.T, command, pattern string) {
+	t.Helper()
+	name, argument, _ := strings.Cut(command, " ")
+	testenv.Eventually(t, func() error {
+		if answer := fmt.Sprint(n.admin.Do(t.Context(), name, argument).Val()); !regexp.MustCompile(pattern).MatchString(answer) {
+			return fmt.Errorf("%s has no %q: %s", command, pattern, answer)
+		}
+		return nil
+	})
+}
+
+// clusterFailsOver replaces a master with its replica, and leaves it among the nodes.
+func clusterFailsOver(t *testing.T, fail func(testenv.Redis)) {
+	nodes := startCluster(t, "0 0", "1 1", "2 16383", "")
+	master, replica, survivors := nodes[2], nodes[3], []node{nodes[0], nodes[1], nodes[3]}
+	id := fmt.Sprint(master.admin.Do(t.Context(), "CLUSTER", "MYID").Val())
+	testenv.Eventually(t, func() error { return replica.admin.ClusterReplicate(t.Context(), id).Err() })
+	replica.await(t, "INFO replication", "master_link_status:up")
+	open := func(opts ...redisstore.Option) *redisstore.Store {
+		client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{nodes[0].Addr}})
+		t.Cleanup(func() { _ = client.Close() })
+		return redisstore.New(client, opts...)
+	}
+	holder := conntest.Acquire(t, open())
+
+	fail(master.Redis)
+	do(t, replica.admin, "CLUSTER FAILOVER TAKEOVER")
+	for _, n := range survivors {
+		do(t, n.admin, "CONFIG SET cluster-node-timeout 2000")
+	}
+	for _, n := range survivors {
+		n.await(t, "CLUSTER NODES", `(?m)^`+id+` \S+ master,fail .*connected$`)
+		do(t, n.admin, "CONFIG SET cluster-node-timeout 60000") // or a busy machine could fail another
+		n.await(t, "CLUSTER INFO", "cluster_state:ok")
+	}
+
+	conntest.Acquire(t, open(redisstore.AcceptDataLoss()))
+	newcomer := open()
+	conntest.WantNoLapse(t, conntest.Acquire(t, newcomer), conntest.Lapse)
+	if _, err := newcomer.CheckDurability(t.Context()); err != nil {
+		t.Error(err)
+	}
+	testenv.Eventually(t, func() error {
+		_, err := holder.Next()
+		return err
+	})
 }
 
 func TestCluster(t *testing.T) {
-	masters := startCluster(t)
+	nodes := startCluster(t, "0 8191", "8192 16383")
+	masters := []*redis.Client{nodes[0].admin, nodes[1].admin}
 	open := func(t *testing.T) *redisstore.Store {
 		client := redis.NewClusterClient(&redis.ClusterOptions{
 			Addrs: []string{masters[0].Options().Addr}, Username: "app", Password: testenv.Password, ReadTimeout: -1,

@@ -92,7 +92,7 @@ func (c *keyCounter) add(ctx context.Context, n int, shard ...string) (int64, er
 		return 0, err
 	}
 	args := []string{strconv.Itoa(n), strconv.FormatInt(w.Seen, 10), witnessPrefix + w.ID}
-	reply, err := c.server.run(ctx, script{reserveScript, c.keys, append(args, shard...)})
+	reply, err := c.server.run(ctx, c.server.counters, script{source: reserveScript, keys: c.keys, args: append(args, shard...)})
 	switch {
 	case err != nil:
 		return 0, err
@@ -113,7 +113,7 @@ func (c *keyCounter) regressed(high string) error {
 }
 
 func (c *keyCounter) witnesses(ctx context.Context) (ids []string, err error) {
-	pairs, err := c.server.run(ctx, script{listScript, c.keys[1:], nil})
+	pairs, err := c.server.run(ctx, c.server.counters, script{source: listScript, keys: c.keys[1:]})
 	for i := 0; i < len(pairs); i += 2 {
 		if id, ok := strings.CutPrefix(pairs[i], witnessPrefix); ok {
 			ids = append(ids, id)
@@ -136,7 +136,7 @@ func (c *keyCounter) Create(ctx context.Context, first int64) (bool, error) {
 		return false, err
 	}
 	args := []string{strconv.FormatInt(first-1, 10), strconv.FormatBool(c.server.existingOnly)}
-	reply, err := c.server.run(ctx, script{createScript, c.keys, args})
+	reply, err := c.server.run(ctx, c.server.counters, script{source: createScript, keys: c.keys, args: args})
 	switch {
 	case err != nil:
 	case reply[0] == "missing":

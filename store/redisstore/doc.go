@@ -20,12 +20,13 @@
 // keys to another shard when one is down. [AcceptDataLoss] turns all this off.
 // On a hosted server, use it together with [worker.WithLossyStore].
 //
-// The settings are read with every call, on the same connection and in the same
-// round trip. A server that is reconfigured, restarted or replaced unsafely is
-// refused at once. It is accepted as soon as it is put right, even if it lost
-// records meanwhile, which the store cannot tell. In a cluster each call checks
-// the master that serves it. The first call, and one that follows a refusal or
-// is redirected, checks every master, and needs them all to answer.
+// The settings are read with every call but a record's read, on the same connection
+// and in the same round trip. So no write counts on a server that has been reconfigured,
+// restarted or replaced unsafely, and a holder finds out at its next renewal, within 3 s.
+// The server is accepted as soon as it is put right, even if it lost records meanwhile,
+// which the store cannot tell. In a cluster a call checks the master that serves it.
+// The first call, and one that follows a refusal or is redirected, checks every master
+// that has slots, and needs them all to answer.
 //
 // No setting protects against a failover, because Redis replicates
 // asynchronously. That can lose records, as can FLUSHALL, deleting the keys,
@@ -55,9 +56,14 @@
 // If go-redis sends a swap again after a lost reply, the swap finds its own value
 // and succeeds, or reports the value that has replaced it since.
 //
-// If the client's pool is full for 100 ms, or a call times out or meets a dead or
-// demoted connection, the store opens a client of its own, with the same address,
-// dialer and credentials but no hooks. So neither a failover nor the application's
-// blocking commands hold up a renewal. It closes 3 s after the last call. While
-// it cannot connect, calls use the application's client.
+// The store opens one connection of its own for records, and one for counters, with
+// the client's address, dialer and credentials but none of its hooks. In a cluster it
+// has them to each master. So neither a failover nor the application's blocking commands
+// hold up a renewal. Stores on one client share them, and each closes 3 s after its
+// last call, whether or not the client has been closed. A call uses the application's
+// client only while the store cannot connect.
+//
+// Under Sentinel the store asks for the master every 3 s, in the background, and moves
+// when that changes. go-redis can only ask by dialling, so each question briefly opens
+// one more connection.
 package redisstore

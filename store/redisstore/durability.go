@@ -25,13 +25,13 @@ func (s *Store) CheckDurability(ctx context.Context) ([]string, error) {
 		warnings = append(warnings, warning)
 	}
 	err := await.OrAbandon(ctx, func() error {
-		err := checkMasters(ctx, s.clients.Shared)
+		err := checkMasters(ctx, s.shared)
 		if unsafe, ok := errors.AsType[*refusal](err); ok && s.acceptDataLoss {
 			warn("data loss is accepted and " + unsafe.problem + ": after a crash, holders must be back within seconds, and counters can repeat")
 		} else if err != nil {
 			return err
 		}
-		return eachMaster(ctx, s.clients.Shared, func(master redis.Cmdable) error { return checkReplicas(ctx, master, warn) })
+		return eachMaster(ctx, s.shared, func(master redis.Cmdable) error { return checkReplicas(ctx, master, warn) })
 	})
 	if err != nil {
 		return nil, fmt.Errorf("redisstore: %w", err)

@@ -50,29 +50,15 @@ func TestFailover(t *testing.T) {
 	follow(t, secondAdmin, first)
 	log.WantSame(t, direct, "with a new replica")
 
-	through := func(t *testing.T, target string) (*redis.Client, *testenv.Proxy) {
-		proxy := testenv.StartProxy(t, target)
+	t.Run("Demoted", func(t *testing.T) {
+		proxy := testenv.StartProxy(t, second.Addr)
 		client := connect(t, first, func(o *redis.Options) { o.Addr, o.PoolSize, o.PoolFIFO = proxy.Addr, 16, true })
 		hold(t, client)()
-		return client, proxy
-	}
-	t.Run("SilentConnections", func(t *testing.T) {
-		client, proxy := through(t, first.Addr)
 		store := redisstore.New(client)
-		for range 2 { // the second time, the store's own are silent
-			proxy.Strand()
-			testenv.WantRecovery(t, store)
-		}
-	})
-	t.Run("Demoted", func(t *testing.T) {
-		client, proxy := through(t, second.Addr)
+		_, err := store.List(t.Context(), "ns") // which a replica answers
+		testenv.Check(t, err)
 		proxy.Redirect(first.Addr)
-		testenv.WantRecovery(t, redisstore.New(client))
-	})
-	t.Run("HandlersHoldEveryConnection", func(t *testing.T) {
-		client, _ := through(t, first.Addr)
-		defer hold(t, client)()
-		testenv.WantSwap(t, redisstore.New(client), "a", "a", "a")
+		testenv.WantRecovery(t, store)
 	})
 	t.Run("ReadsWriteNothing", func(t *testing.T) {
 		changes := func() string {

@@ -8,13 +8,14 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/atomicgen/atomicgen/internal/await"
-	"github.com/atomicgen/atomicgen/store/internal/spare"
 )
 
 // A script is a call of Lua code that uses keys of one slot and returns a list of strings.
 type script struct {
 	source     string
 	keys, args []string
+	// isRead marks the read of one record, which is too frequent to check the server.
+	isRead bool
 }
 
 // eval sends the source each time. It is short, and a pipeline cannot fall back
@@ -23,38 +24,28 @@ func (s script) eval(ctx context.Context, to redis.Scripter) *redis.Cmd {
 	return to.Eval(ctx, s.source, s.keys, s.args)
 }
 
-// A cluster is a [redis.ClusterClient], or a type that embeds one.
-type cluster interface {
-	ForEachMaster(context.Context, func(context.Context, *redis.Client) error) error
-	MasterForKey(ctx context.Context, key string) (*redis.Client, error)
-	ReloadState(context.Context)
-}
-
-// run runs a script, and returns only a result that Redis will remember.
+// run runs a script, and returns the result of a write only if Redis will remember it.
 //
 // It returns when ctx ends, which go-redis does not while it awaits a reply: it
 // never notices a cancellation, and by default not a deadline. The abandoned
-// call ends at the client's own timeout.
-func (s *Store) run(ctx context.Context, sc script) ([]string, error) {
-	var reply []string
-	acquire := func(ctx context.Context, client redis.UniversalClient) (redis.UniversalClient, error) {
-		return client, awaitRoom(ctx, client, sc.keys[0])
-	}
-	err := spare.Use(ctx, s.clients, acquire, func(client redis.UniversalClient) (dead bool, err error) {
+// call ends when its client is closed, or at that client's own timeout.
+func (s *Store) run(ctx context.Context, via *conn, sc script) (reply []string, err error) {
+	err = via.Use(ctx, func(ctx context.Context, client redis.UniversalClient) (dead bool, err error) {
+		var result []string // which an abandoned call may still set
 		err = await.OrAbandon(ctx, func() (err error) {
-			reply, err = s.runBlocking(ctx, client, sc)
+			result, err = s.runBlocking(ctx, client, sc)
 			return err
 		})
+		if err == nil {
+			reply = result
+		}
 		return isDead(err), err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return reply, nil
+	return reply, err
 }
 
 func (s *Store) runBlocking(ctx context.Context, client redis.UniversalClient, sc script) ([]string, error) {
-	if s.acceptDataLoss {
+	if s.acceptDataLoss || sc.isRead && s.foundSafe.Load() {
 		return sc.eval(ctx, client).StringSlice()
 	}
 	if !s.foundSafe.Load() {
@@ -103,20 +94,6 @@ func checkMasters(ctx context.Context, client redis.UniversalClient) error {
 			"use a client for one server or a cluster, or risk duplicate IDs with AcceptDataLoss"}
 	}
 	return eachMaster(ctx, client, func(master redis.Cmdable) error { return execChecked(ctx, master.Pipeline()) })
-}
-
-// eachMaster visits the one server, or all of a cluster's masters at once.
-func eachMaster(ctx context.Context, client redis.UniversalClient, visit func(redis.Cmdable) error) error {
-	c, ok := client.(cluster)
-	if !ok {
-		return visit(client)
-	}
-	return c.ForEachMaster(ctx, func(_ context.Context, master *redis.Client) error {
-		if err := visit(master); err != nil {
-			return fmt.Errorf("master %s: %w", master.Options().Addr, err)
-		}
-		return nil
-	})
 }
 
 func runChecked(ctx context.Context, node redis.Cmdable, sc script) ([]string, error) {

@@ -35,7 +35,7 @@ return {get('shard') or '-1', get('shards') or '0', get('start') or '0'}`
 func (s *shard) identity(ctx context.Context, args ...string) (number int, e extent, err error) {
 	ctx, cancel := context.WithTimeout(ctx, shardTimeout)
 	defer cancel()
-	reply, err := s.server.run(ctx, script{identityScript, s.keys, args})
+	reply, err := s.server.run(ctx, s.server.counters, script{source: identityScript, keys: s.keys, args: args})
 	if err != nil {
 		return 0, extent{}, err
 	}

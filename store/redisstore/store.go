@@ -9,13 +9,15 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/atomicgen/atomicgen/store/internal/spare"
+	"github.com/atomicgen/atomicgen/store/internal/dedicated"
+	"github.com/atomicgen/atomicgen/store/internal/stored"
 	"github.com/atomicgen/atomicgen/worker"
 )
 
 // A Store is a [worker.Store] in Redis. It is safe for concurrent use.
 type Store struct {
-	clients                      *spare.Pools[redis.UniversalClient]
+	shared                       redis.UniversalClient
+	records, counters            *conn
 	acceptDataLoss, existingOnly bool
 	// foundSafe is the verdict of the last check. Until it is true, a check comes
 	// before the script, so that nothing is written to a server that is refused.
@@ -41,11 +43,18 @@ func ExistingCountersOnly() Option { return func(s *Store) { s.existingOnly = tr
 // New returns a store on client, which stays the caller's to close. It does no
 // I/O, so an unsafe server is refused by the first call.
 func New(client redis.UniversalClient, opts ...Option) *Store {
-	s := &Store{clients: newClients(client)}
+	s := &Store{shared: client, records: newConn(client, dedicated.Records), counters: newConn(client, dedicated.Counters)}
 	for _, opt := range opts {
 		opt(s)
 	}
 	return s
+}
+
+// CloseIdleConnections closes the store's own connections, which otherwise close 3 s
+// after their last call. It leaves the client open. A later call connects again.
+func (s *Store) CloseIdleConnections() {
+	s.records.CloseIfIdle()
+	s.counters.CloseIfIdle()
 }
 
 // recordsPrefix is frozen: releases that differed in it would not coordinate.
@@ -86,7 +95,7 @@ return {promotion and run .. ' ' .. promotion or '', allowed and time[1] or '', 
 
 // List implements [worker.Store].
 func (s *Store) List(ctx context.Context, namespace string) (map[string][]byte, error) {
-	pairs, err := s.run(ctx, script{listScript, []string{recordsPrefix + namespace}, nil})
+	pairs, err := s.run(ctx, s.records, script{source: listScript, keys: []string{recordsPrefix + namespace}})
 	if err != nil {
 		return nil, fmt.Errorf("redisstore: list %q: %w", namespace, err)
 	}
@@ -123,7 +132,9 @@ func (s *Store) swap(ctx context.Context, ending, namespace, key string, prev, n
 	if prev != nil {
 		args = append(args, string(prev))
 	}
-	reply, err := s.run(ctx, script{swapScript + ending, []string{recordsPrefix + namespace}, args})
+	reply, err := s.run(ctx, s.records, script{
+		source: swapScript + ending, keys: []string{recordsPrefix + namespace}, args: args, isRead: stored.IsRead(prev, next),
+	})
 	if err != nil {
 		return nil, fmt.Errorf("redisstore: swap %s in %q: %w", key, namespace, err)
 	}
