@@ -25,8 +25,10 @@ NAME_lowest gives the lowest ID of all, and from expiry the highest value of the
 column's type, so that a range may reach past either.
 
 A time is a timestamptz, or in MySQL a DATETIME(6) in UTC, up to the year 9999.
-NAME is that of the preset or the kind, or "id" for a custom layout. The script
-replaces any functions of the same names.`,
+NAME is that of the preset or the kind, or "id" for a custom layout.
+
+In PostgreSQL the script replaces any functions of the same names. In MySQL that
+would lose their grants, so it leaves them alone, and fails if they differ.`,
 		Example: `  atomicgen sql | psql
   atomicgen sql --layout discord --name app.message_id | psql
   atomicgen sql --dialect mysql --kind ulid --type binary | mysql shop`,

@@ -120,7 +120,8 @@ func (d database) literal(s subject, v anyid.Value) string {
 }
 
 func (d database) checkAgainstGo(t *testing.T, s subject, name string) {
-	d.exec(t, printed(t, "sql --dialect "+d.dialect+" --name "+name+" "+s.flags))
+	script := printed(t, "sql --dialect "+d.dialect+" --name "+name+" "+s.flags)
+	d.exec(t, script+script)
 	l := s.layout
 	wantLowest := func(at time.Time, want anyid.Value) {
 		call := name + "_lowest(" + d.at(at) + ")"
@@ -310,6 +311,33 @@ func TestSQLOnMySQL(t *testing.T) {
 	}
 	d.exec(t, "CREATE DATABASE `order`;"+printed(t, "sql --dialect mysql --name order.key")+printed(t, "sql --dialect mysql --name order.key"))
 	d.want(t, "`order`.key_worker(4096)", 1)
+}
+
+func TestSQLOnMySQLLeavesWhatWasThere(t *testing.T) {
+	t.Parallel()
+	server := testenv.StartMySQL(t, "--log-bin=binlog", "--server-id=1")
+	login := func(user string) database {
+		return database{DB: testenv.OpenMySQL(t, user+":"+testenv.Password+"@tcp("+server.Addr+")/test?multiStatements=true")}
+	}
+	admin, script := login("test"), printed(t, "sql --dialect mysql")
+	if comment, _, _ := strings.Cut(script, "\n\n"); !strings.Contains(comment, "SUPER") {
+		t.Errorf("the first comment is %s", comment)
+	}
+	admin.exec(t, script+strings.ReplaceAll(`CREATE USER owner IDENTIFIED BY '?'; GRANT ALL ON test.* TO owner;
+		CREATE USER app IDENTIFIED BY '?'; GRANT EXECUTE ON FUNCTION test.snowflake_worker TO app`, "?", testenv.Password))
+	wantError := func(d database, statements, want string) {
+		t.Helper()
+		if _, err := d.ExecContext(t.Context(), statements); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v; want an error about %s", err, want)
+		}
+	}
+
+	admin.exec(t, script)
+	wantError(admin, printed(t, "sql --dialect mysql --name snowflake --layout discord"), "snowflake_time exists with another definition")
+	admin.exec(t, "DROP FUNCTION snowflake_lowest")
+	wantError(login("owner"), script, "SUPER")
+	admin.want(t, "count(*) FROM information_schema.routines WHERE routine_schema = 'test'", 2)
+	login("app").want(t, "snowflake_worker(4096)", 1)
 }
 
 func TestSQLAndBoundsUsage(t *testing.T) {

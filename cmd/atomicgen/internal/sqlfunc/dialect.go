@@ -1,10 +1,20 @@
 package sqlfunc
 
+import (
+	"fmt"
+	"hash/crc32"
+)
+
 // A dialect is how a database spells each step. The strings are formats for fmt.
 type dialect struct {
 	quote string
+	// privileges is a comment that says what the script needs.
+	privileges string
 	// create takes a function's name, parameter, result type and expression.
 	create string
+	// guard, if not nil, returns a statement that fails if a function cannot be created
+	// as it is given, because another has its name.
+	guard func(function) string
 
 	timeType string
 	// lastYear is the last that timeType holds.
@@ -39,8 +49,9 @@ type column struct {
 // too. Adding to a timestamptz is not, so the sum is made with no zone. An interval
 // is multiplied in floating point, so days and microseconds are added apart.
 var postgres = dialect{
-	quote:  `"`,
-	create: "CREATE OR REPLACE FUNCTION %s(%s) RETURNS %s\nLANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$\nSELECT %s\n$$;\n",
+	quote:      `"`,
+	privileges: "-- It needs the CREATE privilege on the schema.\n",
+	create:     "CREATE OR REPLACE FUNCTION %s(%s) RETURNS %s\nLANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$\nSELECT %s\n$$;\n",
 
 	timeType:     "timestamptz",
 	lastYear:     294276,
@@ -59,9 +70,17 @@ var postgres = dialect{
 
 // Each MySQL function is a single statement, so a client needs no DELIMITER. Text
 // is ASCII, which converts to any column's character set and so keeps its index in use.
+//
+// The script drops nothing. A function that is dropped loses its grants, and stays lost
+// if the creation then fails, even within MariaDB's CREATE OR REPLACE. MySQL has had
+// IF NOT EXISTS since 8.0.29, and before that a second run fails with no harm done.
 var mysql = dialect{
-	quote:  "`",
-	create: "DROP FUNCTION IF EXISTS %s;\nCREATE FUNCTION %[1]s(%s) RETURNS %s\nDETERMINISTIC NO SQL SQL SECURITY INVOKER\nRETURN %s;\n",
+	quote: "`",
+	privileges: "-- It needs the CREATE ROUTINE privilege. With the binary log on it also needs SUPER,\n" +
+		"-- unless log_bin_trust_function_creators is on. It leaves existing functions alone.\n",
+	create: "CREATE FUNCTION /*M! IF NOT EXISTS */ /*!80029 IF NOT EXISTS */ %s(%s) RETURNS %s\n" +
+		"DETERMINISTIC NO SQL SQL SECURITY INVOKER\nRETURN %s;\n",
+	guard: refuseOtherDefinition,
 
 	timeType:     "DATETIME(6)",
 	lastYear:     9999,
@@ -76,4 +95,19 @@ var mysql = dialect{
 	matches: "%s REGEXP '%s'",
 	fromHex: "CAST(CONV(%s, 16, 10) AS SIGNED)",
 	toHex:   "CONCAT(LPAD(LOWER(HEX(%s)), %d, '0'), '%s')",
+}
+
+// refuseOtherDefinition keeps IF NOT EXISTS from passing over a function for another
+// layout. Outside a stored program MySQL has no conditional error, but it quotes a
+// bad sql_mode in one. The names need no escaping, since they match validName.
+func refuseOtherDefinition(f function) string {
+	schema := "database()"
+	if f.schema != "" {
+		schema = "'" + f.schema + "'"
+	}
+	return fmt.Sprintf(`SET sql_mode = IF(EXISTS(SELECT 1 FROM information_schema.routines
+    WHERE routine_schema = %s AND routine_type = 'FUNCTION' AND routine_name = '%s'
+    AND routine_definition <> '' AND CRC32(REPLACE(routine_definition, x'0d', '')) <> %d),
+  '%[2]s exists with another definition: drop it or choose another --name', @@sql_mode);
+`, schema, f.name, crc32.ChecksumIEEE([]byte("RETURN "+f.body)))
 }

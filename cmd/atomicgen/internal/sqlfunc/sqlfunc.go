@@ -64,16 +64,36 @@ func Script(o Options) (string, error) {
 			return "", err
 		}
 	}
-	function := func(suffix, parameter, result, body string) string {
-		name := d.quote + strings.Replace(o.Name, ".", d.quote+"."+d.quote, 1) + suffix + d.quote
-		return "\n" + fmt.Sprintf(d.create, name, parameter, result, body)
+	schema, name, qualified := strings.Cut(o.Name, ".")
+	if !qualified {
+		schema, name = "", o.Name
 	}
-	script := "-- Functions for " + e.title + ", from atomicgen sql.\n"
-	script += function("_time", "id "+e.sqlType, d.timeType, d.timeOf(e))
+	functions := []function{{schema, name + "_time", "id " + e.sqlType, d.timeType, d.timeOf(e)}}
 	if e.worker != "" {
-		script += function("_worker", "id "+e.sqlType, "bigint", fmt.Sprintf("CASE WHEN %s THEN %s END", e.isID, e.worker))
+		body := fmt.Sprintf("CASE WHEN %s THEN %s END", e.isID, e.worker)
+		functions = append(functions, function{schema, name + "_worker", "id " + e.sqlType, "bigint", body})
 	}
-	return script + function("_lowest", "t "+d.timeType, e.sqlType, d.lowestAt(e)), nil
+	functions = append(functions, function{schema, name + "_lowest", "t " + d.timeType, e.sqlType, d.lowestAt(e)})
+	return "-- Functions for " + e.title + ", from atomicgen sql.\n" + d.privileges + d.statements(functions), nil
+}
+
+// A function's schema is empty for the session's own. Its body is an expression.
+type function struct{ schema, name, parameter, result, body string }
+
+// statements has every guard first, so that a script which one stops has changed nothing.
+func (d dialect) statements(functions []function) string {
+	var guards, creations string
+	for _, f := range functions {
+		if d.guard != nil {
+			guards += "\n" + d.guard(f)
+		}
+		name := d.quote + f.name + d.quote
+		if f.schema != "" {
+			name = d.quote + f.schema + d.quote + "." + name
+		}
+		creations += "\n" + fmt.Sprintf(d.create, name, f.parameter, f.result, f.body)
+	}
+	return guards + creations
 }
 
 func literal(format string, t time.Time) string {
