@@ -10,9 +10,6 @@ import (
 	"github.com/atomicgen/atomicgen/store/mysqlstore"
 )
 
-// mysqlConnections keeps a burst of calls from using up max_connections.
-const mysqlConnections = 4
-
 func openMySQL(ctx context.Context, u *serverURL) (*Opened, error) {
 	config, err := mysqlConfig(u)
 	if err != nil {
@@ -31,10 +28,12 @@ func openMySQL(ctx context.Context, u *serverURL) (*Opened, error) {
 		return nil, err
 	}
 	db := sql.OpenDB(connector)
-	db.SetMaxOpenConns(mysqlConnections)
-	db.SetMaxIdleConns(mysqlConnections)
-	db.SetConnMaxIdleTime(time.Minute) // a holder needs only one after the burst
-	opened := &Opened{Store: mysqlstore.New(db, options...), close: db.Close}
+	db.SetConnMaxIdleTime(3 * time.Second) // the store has a connection of its own
+	store := mysqlstore.New(db, options...)
+	opened := &Opened{Store: store, close: func() error {
+		store.CloseIdleConnections()
+		return db.Close()
+	}}
 	return opened.pingOrClose(ctx, config.Timeout, db.PingContext)
 }
 
@@ -52,7 +51,7 @@ func mysqlConfig(u *serverURL) (config *mysql.Config, err error) {
 	case u.user.Username() == "" || config.DBName == "":
 		return nil, badURL("MySQL needs a user and a database, as in mysql://USER@HOST/DATABASE")
 	}
-	config.Net, config.Addr = "tcp", u.hosts[0].addr("3306")
+	config.Net, config.Addr = "tcp", u.addrs("3306")[0]
 	config.User, config.Passwd = u.credentials()
 	config.Logger = &mysql.NopLogger{} // every failure is also returned
 	config.Timeout, err = u.dialTimeout()

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
-	"net/netip"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,22 +20,21 @@ const escapeHint = "percent-encode any / ? # @ % & ; or space in a password or a
 type serverURL struct {
 	scheme string
 	user   *url.Userinfo
-	hosts  []hostPort
+	hosts  []*url.URL // each has only its Host
 	path   string
 	query  url.Values
 }
 
-// parseServerURL parses what follows "scheme://".
+// parseServerURL parses what follows "scheme://". Package net/url takes only one
+// host, so it is given the list's hosts one by one, and the rest without them.
 func parseServerURL(scheme, rest string) (*serverURL, error) {
 	end := strings.IndexAny(rest+"/", "/?")
-	authority, tail := rest[:end], rest[end:]
+	start := strings.LastIndex(rest, "@") + 1
 	// In "user:123/abc@host", net/url would see the host "user" and port 123.
-	if strings.Contains(tail, "@") || strings.Contains(rest, "#") {
+	if start > end || strings.Contains(rest, "#") {
 		return nil, badURL("it has a '#', or an '@' after the host; " + escapeHint)
 	}
-	// net/url cannot parse every list of hosts, so it gets a stand-in.
-	hostsAt := strings.LastIndex(authority, "@") + 1
-	parsed, err := url.Parse("//" + authority[:hostsAt] + "host" + tail)
+	parsed, err := url.Parse("//" + rest[:start] + "host" + rest[end:])
 	if err != nil {
 		return nil, badURL("it does not parse; " + escapeHint)
 	}
@@ -46,18 +43,18 @@ func parseServerURL(scheme, rest string) (*serverURL, error) {
 	if err != nil {
 		return nil, badURL("its parameters do not parse; " + escapeHint)
 	}
-	if err := u.checkSeparators(); err != nil {
+	if err := u.checkSeparators(parsed.RawQuery); err != nil {
 		return nil, err
 	}
-	if hosts := authority[hostsAt:]; hosts != "" {
-		u.hosts, err = parseHosts(strings.Split(hosts, ","))
+	if start < end {
+		u.hosts, err = parseHosts(strings.Split(rest[start:end], ","))
 	}
 	return u, err
 }
 
-// checkSeparators catches the slips that would put "password=..." inside a
-// database's name or another parameter's value, which drivers quote.
-func (u *serverURL) checkSeparators() error {
+// checkSeparators catches the slips that would put a password inside a database's
+// name or another parameter, which drivers and servers quote.
+func (u *serverURL) checkSeparators(rawQuery string) error {
 	misplaced := strings.ContainsAny(u.path, "=&")
 	for name, values := range u.query {
 		if len(values) > 1 && name != "addr" {
@@ -70,44 +67,40 @@ func (u *serverURL) checkSeparators() error {
 	if misplaced {
 		return badURL("parameters must follow one '?', with '&' between them")
 	}
+	for parameter := range strings.SplitSeq(rawQuery, "&") {
+		if parameter != "" && !strings.Contains(parameter, "=") {
+			return badURL("it has an unknown parameter, with no '='; " + escapeHint)
+		}
+	}
 	return nil
 }
 
 func isSecret(parameter string) bool { return strings.Contains(strings.ToLower(parameter), "pass") }
 
-// A hostPort has no port if none was given.
-type hostPort struct{ host, port string }
+// hasSecret reports a password among the parameters. The name of any other may then
+// be what followed an '&' in it, so no error may show a name that is unknown.
+func (u *serverURL) hasSecret() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(u.query)), isSecret)
+}
 
-var hostPattern = regexp.MustCompile(`^(?:([\w.-]+)|\[([^\]]+)\])(?::(\d+))?$`)
-
-func parseHosts(list []string) ([]hostPort, error) {
-	var hosts []hostPort
+func parseHosts(list []string) (hosts []*url.URL, err error) {
 	for _, text := range list {
-		match := hostPattern.FindStringSubmatch(text)
-		if match == nil {
+		host, err := url.Parse("//" + text)
+		if err != nil || host.Hostname() == "" || *host != (url.URL{Host: host.Host}) || strings.ContainsAny(text, "=&;") {
 			return nil, badURL("each host must be NAME, NAME:PORT or [IPV6]:PORT")
 		}
-		name, ipv6, port := match[1], strings.Replace(match[2], "%25", "%", 1), match[3]
-		if ip, _ := netip.ParseAddr(ipv6); name == "" && !ip.Is6() {
-			return nil, badURL("a host in brackets must be an IPv6 address")
-		}
-		if n, err := strconv.ParseUint(port, 10, 16); port != "" && (err != nil || n == 0) {
+		if port, err := strconv.ParseUint(cmp.Or(host.Port(), "1"), 10, 16); err != nil || port == 0 {
 			return nil, badURL("a port must be from 1 to 65535")
 		}
-		hosts = append(hosts, hostPort{name + ipv6, port})
+		hosts = append(hosts, host)
 	}
 	return hosts, nil
 }
 
-// addr returns host:port, or the host alone if there is no port at all.
-func (h hostPort) addr(defaultPort string) string {
-	return strings.TrimSuffix(net.JoinHostPort(h.host, cmp.Or(h.port, defaultPort)), ":")
-}
-
-func (u *serverURL) addrs(defaultPort string) []string {
-	var addrs []string
-	for _, h := range u.hosts {
-		addrs = append(addrs, h.addr(defaultPort))
+// addrs returns each host:port, or the host alone if there is no port at all.
+func (u *serverURL) addrs(defaultPort string) (addrs []string) {
+	for _, host := range u.hosts {
+		addrs = append(addrs, strings.TrimSuffix(net.JoinHostPort(host.Hostname(), cmp.Or(host.Port(), defaultPort)), ":"))
 	}
 	return addrs
 }
@@ -129,17 +122,16 @@ func (u *serverURL) name() string {
 	return name
 }
 
-// allow refuses every parameter that is not among the known.
+// allow refuses every parameter that is not among the known. It is for the stores
+// whose drivers parse no URL.
 func (u *serverURL) allow(known ...string) error {
-	names := slices.Sorted(maps.Keys(u.query))
-	for _, name := range names {
+	for _, name := range slices.Sorted(maps.Keys(u.query)) {
 		if slices.Contains(known, name) {
 			continue
 		}
-		// The name may be a password, or what follows an '&' in one.
-		shown := ""
-		if u.query.Get(name) != "" && !slices.ContainsFunc(names, isSecret) {
-			shown = fmt.Sprintf(" %q", name)
+		shown := fmt.Sprintf(" %q", name)
+		if u.hasSecret() {
+			shown = ""
 		}
 		return badURL(fmt.Sprintf("unknown parameter%s; %s:// takes %s", shown, u.scheme, strings.Join(known, ", ")))
 	}

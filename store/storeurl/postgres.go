@@ -16,21 +16,7 @@ import (
 	"github.com/atomicgen/atomicgen/store/pgstore"
 )
 
-// pgx would send any parameter that it does not know to the server, as a
-// setting. The common settings are here, and options=-c... can carry the rest.
-var postgresParameters = strings.Fields(`
-	schema create_counters
-	host port dbname database user password passfile service servicefile connect_timeout target_session_attrs
-	sslmode sslrootcert sslcert sslkey sslpassword sslsni krbspn krbsrvname
-	default_query_exec_mode statement_cache_capacity description_cache_capacity
-	pool_max_conns pool_min_conns pool_max_conn_lifetime pool_max_conn_lifetime_jitter
-	pool_max_conn_idle_time pool_health_check_period
-	application_name client_encoding search_path statement_timeout lock_timeout options`)
-
 func openPostgres(ctx context.Context, u *serverURL) (*Opened, error) {
-	if err := u.allow(postgresParameters...); err != nil {
-		return nil, err
-	}
 	options, err := postgresStoreOptions(u)
 	if err != nil {
 		return nil, err
@@ -41,22 +27,40 @@ func openPostgres(ctx context.Context, u *serverURL) (*Opened, error) {
 	}
 	// The limit is for each host, so that a silent one leaves time for the next.
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
-	hosts := strings.Count(u.query.Get("host"), ",") + 1
 	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 	if err != nil {
 		return nil, err
 	}
-	opened := &Opened{Store: pgstore.New(pool, options...), close: func() error {
+	store := pgstore.New(pool, options...)
+	opened := &Opened{Store: store, close: func() error {
+		store.CloseIdleConnections()
 		pool.Close()
 		return nil
 	}}
-	return opened.pingOrClose(ctx, time.Duration(hosts)*config.ConnConfig.ConnectTimeout, func(ctx context.Context) error {
-		err := pool.Ping(ctx)
-		if err != nil && strings.Contains(err.Error(), "unsupported startup parameter") {
-			return fmt.Errorf("%w; PgBouncer passes on few settings, so give it with ALTER ROLE ... SET, or use schema= for search_path", err)
-		}
-		return err
+	return opened.pingOrClose(ctx, time.Duration(len(postgresHosts(u)))*config.ConnConfig.ConnectTimeout, func(ctx context.Context) error {
+		defer pool.Reset() // the store has a connection of its own
+		return explainRefusal(u, pool.Ping(ctx))
 	})
+}
+
+// These are the SQLSTATEs for a setting whose name is unknown, or malformed.
+const undefinedObject, invalidName = "42704", "42602"
+
+// explainRefusal rewords the refusal of a parameter. pgx sends the server, as a
+// setting, each one that it does not know.
+func explainRefusal(u *serverURL, err error) error {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		return err
+	}
+	byPooler := strings.Contains(refusal.Message, "unsupported startup parameter")
+	if u.hasSecret() && (refusal.Code == undefinedObject || refusal.Code == invalidName || byPooler) {
+		err = errors.New("the server refused a parameter, whose name could be part of the password; " + escapeHint)
+	}
+	if byPooler {
+		return fmt.Errorf("%w; PgBouncer passes on few settings, so give it with ALTER ROLE ... SET, or use schema= for search_path", err)
+	}
+	return err
 }
 
 func postgresStoreOptions(u *serverURL) (options []pgstore.Option, err error) {
@@ -74,28 +78,27 @@ func postgresStoreOptions(u *serverURL) (options []pgstore.Option, err error) {
 	return options, err
 }
 
+// postgresHosts returns the hosts that pgx will try. The parameter overrides the list.
+func postgresHosts(u *serverURL) []string {
+	if u.query.Has("host") {
+		return strings.Split(u.query.Get("host"), ",")
+	}
+	return u.addrs("")
+}
+
+// postgresConfig gives pgx what is left of a URL once our own parameters have been taken.
 func postgresConfig(u *serverURL) (*pgxpool.Config, error) {
-	// As parameters, hosts keep their own ports when only some have one.
-	var hosts, ports []string
-	for _, h := range u.hosts {
-		hosts, ports = append(hosts, h.host), append(ports, cmp.Or(h.port, "5432"))
-	}
-	if !u.query.Has("host") {
-		u.query.Set("host", strings.Join(hosts, ","))
-	}
-	if !u.query.Has("port") && slices.ContainsFunc(u.hosts, func(h hostPort) bool { return h.port != "" }) {
-		u.query.Set("port", strings.Join(ports, ","))
-	}
-	if slices.Contains(strings.Split(u.query.Get("host"), ","), "") {
+	hosts := postgresHosts(u)
+	if len(hosts) == 0 || slices.Contains(hosts, "") {
 		return nil, badURL("it names no host; a socket's directory is ?host=/DIR")
 	}
 	// By default pgx takes the first host that answers, even a standby.
-	if strings.Contains(u.query.Get("host"), ",") && !u.query.Has("target_session_attrs") && os.Getenv("PGTARGETSESSIONATTRS") == "" {
+	if len(hosts) > 1 && !u.query.Has("target_session_attrs") && os.Getenv("PGTARGETSESSIONATTRS") == "" {
 		u.query.Set("target_session_attrs", "read-write")
 	}
-	// Like libpq, newer versions of pgx do not read '+' as a space.
+	// Like libpq, pgx does not read '+' as a space.
 	query := strings.ReplaceAll(u.query.Encode(), "+", "%20")
-	forDriver := url.URL{Scheme: "postgres", User: u.user, Path: cmp.Or(u.path, "/"), RawQuery: query}
+	forDriver := url.URL{Scheme: "postgres", User: u.user, Host: strings.Join(u.addrs(""), ","), Path: cmp.Or(u.path, "/"), RawQuery: query}
 	config, err := pgxpool.ParseConfig(forDriver.String())
 	if err != nil {
 		// pgx quotes the URL, and masks only some of the passwords in it.

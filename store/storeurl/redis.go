@@ -14,16 +14,9 @@ import (
 	"github.com/atomicgen/atomicgen/store/redisstore"
 )
 
-var redisParameters = strings.Fields(`
-	ca cert key cluster accept_data_loss create_counters
-	db addr protocol client_name max_retries min_retry_backoff max_retry_backoff max_redirects
-	dial_timeout read_timeout write_timeout read_only route_by_latency route_randomly
-	pool_fifo pool_size pool_timeout min_idle_conns max_idle_conns max_active_conns
-	conn_max_idle_time conn_max_lifetime idle_timeout max_conn_age`)
-
 func openRedis(ctx context.Context, u *serverURL) (*Opened, error) {
-	if err := u.allow(redisParameters...); err != nil {
-		return nil, err
+	if u.hasSecret() { // go-redis would refuse it too, but names every unknown parameter
+		return nil, badURL("it has an unknown parameter; the password goes before the host, as in redis://:PASSWORD@HOST")
 	}
 	if len(u.hosts) == 0 {
 		return nil, badURL("it names no host")
@@ -51,7 +44,11 @@ func openRedis(ctx context.Context, u *serverURL) (*Opened, error) {
 	if err != nil {
 		return nil, err
 	}
-	opened := &Opened{Store: redisstore.New(client, options...), close: client.Close}
+	store := redisstore.New(client, options...)
+	opened := &Opened{Store: store, close: func() error {
+		store.CloseIdleConnections()
+		return client.Close()
+	}}
 	return opened.pingOrClose(ctx, timeout, func(ctx context.Context) error { return pingRedis(ctx, client) })
 }
 
@@ -104,7 +101,7 @@ func newRedisCluster(u *serverURL, security *tls.Config) (redis.UniversalClient,
 
 // redisURL is what go-redis parses. It has no credentials for an error to quote.
 func redisURL(u *serverURL) string {
-	return (&url.URL{Scheme: "redis", Host: u.hosts[0].addr("6379"), Path: u.path, RawQuery: u.query.Encode()}).String()
+	return (&url.URL{Scheme: "redis", Host: u.addrs("6379")[0], Path: u.path, RawQuery: u.query.Encode()}).String()
 }
 
 func orConnectTimeout(timeout time.Duration) time.Duration {

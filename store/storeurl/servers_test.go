@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/redis/go-redis/v9"
@@ -88,7 +89,13 @@ func TestPostgres(t *testing.T) {
 	mustOpen(t, second+"?user=app&password="+escaped, second)
 	socket := "postgres:///postgres?host=" + sockets + "&port=" + server.Port()
 	mustOpen(t, socket+"&user=app&password="+escaped, socket)
+	// pgx takes the first of these, and the server the second.
+	mustOpen(t, server.URL()+"&pool_min_idle_conns=0&work_mem=1MB", "postgres://"+place)
 	wantRefused(t, map[string]string{
+		server.URL() + "&colour=red":                                             `parameter "colour"`,
+		server.URL() + "&pasword=hunter":                                         `parameter "pasword"`,
+		server.URL() + "&sslpassword=hunter&swordfish=1":                         "refused a parameter",
+		server.URL() + "&sslpassword=hunter&swordfish.!=1":                       "refused a parameter",
 		"postgres://app:hunter@swordfish@" + place:                               "authentication failed",
 		"postgres://" + place + "?user=app&password=hunter":                      "authentication failed",
 		"postgres://app:" + escaped + "@" + place + verify + testenv.Certs(t).CA: "unknown authority",
@@ -103,11 +110,11 @@ func TestPostgresBehindOtherHosts(t *testing.T) {
 
 	both := standby.Addr + "," + primary.Addr + "/postgres"
 	mustOpen(t, login+both, "postgres://"+both)
-	chosen, err := Open(t.Context(), login+both+"?target_session_attrs=any")
+	chosen, err := Open(t.Context(), login+both+"?target_session_attrs=standby")
 	testenv.Check(t, err)
 	defer chosen.Close()
 	if _, err := chosen.Store.Swap(t.Context(), "n", "k", nil, []byte("v")); !strings.Contains(fmt.Sprint(err), "25006") {
-		t.Errorf("on the first host that answers, Swap: %v", err)
+		t.Errorf("on the host that the URL asks for, Swap: %v", err)
 	}
 
 	admin, err := pgx.Connect(t.Context(), primary.URL())
@@ -121,9 +128,10 @@ func TestPostgresBehindOtherHosts(t *testing.T) {
 	_, err = admin.Exec(t.Context(), `TABLE "our ids".atomicgen_records; TABLE by_role.atomicgen_records`)
 	testenv.Check(t, err)
 	wantRefused(t, map[string]string{
-		login + pooler + "?search_path=by_role":    "ALTER ROLE",
-		login + pooler + "?statement_timeout=1000": "ALTER ROLE",
-		login + pooler + "?lock_timeout=1000":      "ALTER ROLE",
+		login + pooler + "?search_path=by_role":            "ALTER ROLE",
+		login + pooler + "?statement_timeout=1000":         "ALTER ROLE",
+		login + pooler + "?sslpassword=hunter&swordfish=1": "refused a parameter",
+		login + pooler + "?lock_timeout=1000":              "ALTER ROLE",
 	})
 	wantCounterOnlyOnceCreated(t, primary.URL()+"&")
 }
@@ -208,6 +216,29 @@ func TestRedisCluster(t *testing.T) {
 	down := testenv.FreeAddr(t)
 	for rest, name := range map[string]string{"," + server.Addr + "?": "," + server.Addr, "?addr=" + server.Addr + "&": ""} {
 		mustOpen(t, "redis://:"+escaped+"@"+down+rest+"cluster=true", "redis://"+down+name)
+	}
+}
+
+func TestOpenedStoreHasOneConnectionUntilClosed(t *testing.T) {
+	t.Parallel()
+	postgres, mysql := testenv.StartPostgres(t, "fsync=off"), testenv.StartMySQL(t)
+	for addr, rawURL := range map[string]string{postgres.Addr: postgres.URL(), mysql.Addr: mysql.URL()} {
+		proxy := testenv.StartProxy(t, addr)
+		opened, err := Open(t.Context(), strings.Replace(rawURL, addr, proxy.Addr, 1))
+		testenv.Check(t, err)
+		testenv.Eventually(t, func() error {
+			testenv.WantSwap(t, opened.Store, "read", "read", "")
+			if open := proxy.Open(); open != 1 {
+				return fmt.Errorf("%s has %d connections", opened.Name, open)
+			}
+			return nil
+		})
+		testenv.Check(t, opened.Close())
+		for start := time.Now(); proxy.Open() > 0; time.Sleep(time.Millisecond) {
+			if time.Since(start) > 2500*time.Millisecond {
+				t.Fatalf("%s left its connection to time out", opened.Name)
+			}
+		}
 	}
 }
 

@@ -110,7 +110,8 @@ func TestBadURLs(t *testing.T) {
 
 		"redis://ADDR?ca=x": "rediss://", "redis://ADDR?accept_data_loss=yes": "true or false",
 		"redis://ADDR,ADDR": "cluster=true", "redis://ADDR/1?cluster=true": "database 0",
-		"redis://ADDR?cluster=true&addr=:1": "each host", "redis://:hunter@ADDR/x": "database",
+		"redis://ADDR?cluster=true&addr=:1": "each host", "redis://ADDR?cluster=true&addr=u:hunter%40ADDR": "each host",
+		"redis://:hunter@ADDR/x":    "database",
 		"redis://ADDR?pool_size=-1": "negative", "redis://:hunter@ADDR?max_redirects=1": "max_redirects",
 
 		"mysql://ADDR/db": "a user", "mysql://u:hunter@ADDR": "a database", "mysql://u@ADDR,ADDR/db": "one host",
@@ -125,14 +126,18 @@ func TestBadURLs(t *testing.T) {
 	for _, scheme := range []string{"etcd", "etcds", "postgres", "postgresql", "redis", "rediss", "mysql", "mysqls"} {
 		for rest, want := range map[string]string{
 			"": "no host", "/": "no host", "u:hunter@": "no host", ":54321": "each host", "ADDR,": "each host",
-			"u:hunter": "each host", "u:654321": "port", "[hunter]:1": "IPv6",
-			"u:hunter@ADDR?colour=red": `unknown parameter "colour"`, "ADDR?hunter": "unknown parameter",
-			"ADDR?pasword=hunter": "unknown parameter", "ADDR?password=hunter&swordfish=1": "unknown parameter",
+			"u:hunter": "each host", "u:654321": "port", "[hunter]:1": "IPV6",
+			"ADDR?hunter": "unknown parameter", "ADDR&password=hunter": "each host", "h&password=hunter": "each host",
 			"ADDR?password=hunter%zz": "percent-encode", "ADDR?password=hunter#swordfish": "percent-encode",
 			"ADDR?password=hunter;swordfish": "percent-encode", "ADDR?password=hunter&password=swordfish": "twice",
 			"ADDR/db&password=hunter": "one '?'", "ADDR?db=1?password=hunter": "one '?'",
 		} {
 			cases[scheme+"://"+rest] = want
+		}
+		if !strings.HasPrefix(scheme, "postgres") { // whose server is the judge of these
+			cases[scheme+"://u:hunter@ADDR?colour=red"] = "colour"
+			cases[scheme+"://u@ADDR?pasword=hunter"] = "pasword"
+			cases[scheme+"://u@ADDR?password=hunter&swordfish=1"] = "unknown parameter"
 		}
 		for _, start := range []string{"hunter", "54321", "x@hunter"} {
 			for _, breaker := range []string{"/", "?", "#", "%", " ", "\n", "?db=", "://"} {
@@ -154,11 +159,34 @@ func TestName(t *testing.T) {
 		"u:hunter@swordfish@a:1,b/db?password=hunter": "a:1,b/db",
 		"hunter@[::1]:1,[::2]":                        "[::1]:1,[::2]",
 		"/db?host=/run/pg&sslpassword=hunter":         "/db?host=/run/pg",
+		"[fe80::1%25eth0]:1,a_b":                      "[fe80::1%eth0]:1,a_b",
 	} {
 		u, err := parseServerURL("postgres", rest)
 		testenv.Check(t, err)
 		if got := u.name(); got != "postgres://"+want {
 			t.Errorf("name of %q = %q", rest, got)
+		}
+	}
+}
+
+func TestPostgresHostsKeepTheirPorts(t *testing.T) {
+	t.Setenv("PGPORT", "")
+	for rest, want := range map[string]string{
+		"a:1,b,[::1]:2/db":        "[a:1 b:5432 ::1:2]",
+		"[fe80::1%25eth0],b:1/db": "[fe80::1%eth0:5432 b:1]",
+		"a:1/db?host=/run/pg":     "[/run/pg:1]",
+	} {
+		u, err := parseServerURL("postgres", rest)
+		testenv.Check(t, err)
+		u.query.Set("sslmode", "disable")
+		config, err := postgresConfig(u)
+		testenv.Check(t, err)
+		hosts := []string{fmt.Sprint(config.ConnConfig.Host, ":", config.ConnConfig.Port)}
+		for _, other := range config.ConnConfig.Fallbacks {
+			hosts = append(hosts, fmt.Sprint(other.Host, ":", other.Port))
+		}
+		if got := fmt.Sprint(hosts); got != want {
+			t.Errorf("the hosts of %s are %s; want %s", rest, got, want)
 		}
 	}
 }
