@@ -15,5 +15,12 @@ mapfile -t published < <(scripts/published.sh | sed 's|$|/go.mod|')
 mapfile -t newest < <(awk -v ours="$(GOWORK=off go list -m)" \
 	'$NF ~ /^v[0-9]/ && index($(NF-1), ours) != 1 { print $(NF-1) "@latest" }' "${published[@]}" | sort -u)
 GOWORK=off go get -C integration "${newest[@]}"
+GOWORK=off go list -C integration -m "${newest[@]%@latest}"
+
+# The default is every test. That takes in the stores' failovers, under Sentinel and in
+# a Redis Cluster too, and the tests that do not compile with the oldest drivers.
+if (($# == 0)); then
+	set -- work ./store/redisstore/testdata/latest
+fi
 # SQLite needs cgo, and uses nothing that was raised.
-ATOMICGEN_REQUIRE_TOOLS=1 go test -count=1 -skip '^TestSQLite$' "${@:-work}"
+ATOMICGEN_REQUIRE_TOOLS=1 go test -count=1 -skip '^TestSQLite$' "$@"

@@ -35,8 +35,12 @@ type Proxy struct {
 func StartProxy(t testing.TB, target string) *Proxy {
 	t.Helper()
 	p := &Proxy{Addr: FreeAddr(t), target: target, conns: map[net.Conn]bool{}}
-	listener, err := net.Listen("tcp", p.Addr)
-	Check(t, err)
+	// A process that was forked while FreeAddr tried the port holds it until it execs.
+	var listener net.Listener
+	Eventually(t, func() (err error) {
+		listener, err = net.Listen("tcp", p.Addr)
+		return err
+	})
 	p.pumps.Go(func() {
 		for {
 			client, err := listener.Accept()

@@ -79,6 +79,26 @@ func ownOptions[O redis.Options | redis.ClusterOptions](theirs *O) *O {
 	return ours
 }
 
+// withPipeline calls use with a pipeline on one of a client's ordinary connections.
+//
+// From 9.23 go-redis keeps another pool for pipelines, which is often empty, and so is
+// no use to a store that borrows because it cannot dial. A Conn avoids that pool, but
+// before 9.24 it panics if it has to log in with a StreamingCredentialsProvider.
+func withPipeline(node redis.Cmdable, use func(redis.Pipeliner) error) error {
+	client, ok := node.(*redis.Client)
+	if !ok || streamsCredentials(client.Options()) {
+		return use(node.Pipeline())
+	}
+	conn := client.Conn()
+	defer conn.Close()
+	return use(conn.Pipeline())
+}
+
+func streamsCredentials(options *redis.Options) bool {
+	provider := reflect.ValueOf(options).Elem().FieldByName("StreamingCredentialsProvider")
+	return provider.IsValid() && !provider.IsNil()
+}
+
 // deadAnswers are the errors of a server that is no longer the master, or that has
 // turned a connection away.
 var deadAnswers = []string{"READONLY", "CLUSTERDOWN", "MASTERDOWN", "WRONGPASS", "NOAUTH", "max number of clients"}

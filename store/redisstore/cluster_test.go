@@ -92,10 +92,7 @@ func clusterFailsOver(t *testing.T, fail func(testenv.Redis)) {
 	if _, err := newcomer.CheckDurability(t.Context()); err != nil {
 		t.Error(err)
 	}
-	testenv.Eventually(t, func() error {
-		_, err := holder.Next()
-		return err
-	})
+	conntest.AwaitID(t, holder)
 }
 
 func TestCluster(t *testing.T) {

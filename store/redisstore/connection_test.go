@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -30,6 +31,7 @@ func TestConnection(t *testing.T) {
 		},
 		"ServerIsFull":          serverIsFull,
 		"SentinelFreezes":       sentinelFreezes,
+		"SentinelFailsOver":     sentinelFailsOver,
 		"SentinelNamesAnother":  sentinelNamesAnother,
 		"ClusterFailsOver":      func(t *testing.T) { clusterFailsOver(t, func(master testenv.Redis) { master.Kill() }) },
 		"ClusterMasterIsSilent": func(t *testing.T) { clusterFailsOver(t, func(master testenv.Redis) { master.Freeze() }) },
@@ -40,22 +42,22 @@ func serverIsFull(t *testing.T) {
 	client := connect(t, testenv.StartRedis(t))
 	store := redisstore.New(client)
 	testenv.WantSwap(t, store, "", "a", "a")
-	// The pipeline opens the connection that newer releases of go-redis keep for them.
-	_, err := client.Pipelined(t.Context(), func(pipe redis.Pipeliner) error {
-		pipe.ConfigSet(t.Context(), "maxclients", "1")
-		return pipe.ClientKillByFilter(t.Context(), "TYPE", "normal").Err()
-	})
-	testenv.Check(t, err)
+	do(t, client, "CONFIG SET maxclients 1")
+	do(t, client, "CLIENT KILL TYPE normal") // which spares the caller
 	testenv.WantSwap(t, store, "a", "b", "b")
 	testenv.WantSwap(t, store, "b", "c", "c")
+}
+
+func throughSentinel(t *testing.T, sentinel *testenv.Server) *redisstore.Store {
+	client := redis.NewFailoverClient(&redis.FailoverOptions{MasterName: "master", SentinelAddrs: []string{sentinel.Addr}})
+	t.Cleanup(func() { _ = client.Close() })
+	return redisstore.New(client)
 }
 
 func sentinelFreezes(t *testing.T) {
 	master := testenv.StartRedis(t)
 	sentinel := testenv.StartSentinel(t, master)
-	client := redis.NewFailoverClient(&redis.FailoverOptions{MasterName: "master", SentinelAddrs: []string{sentinel.Addr}})
-	t.Cleanup(func() { _ = client.Close() })
-	store := redisstore.New(client)
+	store := throughSentinel(t, sentinel)
 	lease := conntest.Acquire(t, store)
 
 	thaw := master.Freeze()
@@ -64,6 +66,27 @@ func sentinelFreezes(t *testing.T) {
 	testenv.WantSwap(t, store, "", "a", "a")
 	sentinel.Freeze()
 	conntest.WantNoLapse(t, lease, conntest.Lapse+3*time.Second)
+}
+
+func sentinelFailsOver(t *testing.T) {
+	master, replica := testenv.StartRedis(t, "--repl-diskless-sync-delay", "0"), testenv.StartRedis(t)
+	follow(t, connect(t, replica), master)
+	sentinel := testenv.StartSentinel(t, master)
+	store := throughSentinel(t, sentinel)
+	holder := conntest.Acquire(t, store)
+
+	// Sentinel refuses until it has heard from the replica.
+	admin := connect(t, master, func(o *redis.Options) { o.Addr = sentinel.Addr })
+	testenv.Eventually(t, func() error { return admin.Do(t.Context(), "SENTINEL", "FAILOVER", "master").Err() })
+	master.Freeze()
+	testenv.Eventually(t, func() error {
+		if addr := fmt.Sprint(admin.Do(t.Context(), "SENTINEL", "GET-MASTER-ADDR-BY-NAME", "master").Val()); !strings.Contains(addr, replica.Port()) {
+			return fmt.Errorf("the master is %s", addr)
+		}
+		return nil
+	})
+	conntest.WantNoLapse(t, conntest.Acquire(t, throughSentinel(t, sentinel)), conntest.Lapse)
+	conntest.AwaitID(t, holder)
 }
 
 // sentinelNamesAnother leaves the old master taking writes, as one that the

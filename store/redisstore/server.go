@@ -93,13 +93,18 @@ func checkMasters(ctx context.Context, client redis.UniversalClient) error {
 		return &refusal{"a Ring moves keys to another shard when one is down",
 			"use a client for one server or a cluster, or risk duplicate IDs with AcceptDataLoss"}
 	}
-	return eachMaster(ctx, client, func(master redis.Cmdable) error { return execChecked(ctx, master.Pipeline()) })
+	return eachMaster(ctx, client, func(master redis.Cmdable) error {
+		return withPipeline(master, func(pipe redis.Pipeliner) error { return execChecked(ctx, pipe) })
+	})
 }
 
 func runChecked(ctx context.Context, node redis.Cmdable, sc script) ([]string, error) {
-	pipe := node.Pipeline()
-	reply := sc.eval(ctx, pipe)
-	if err := execChecked(ctx, pipe); err != nil {
+	var reply *redis.Cmd
+	err := withPipeline(node, func(pipe redis.Pipeliner) error {
+		reply = sc.eval(ctx, pipe)
+		return execChecked(ctx, pipe)
+	})
+	if err != nil {
 		return nil, err
 	}
 	return reply.StringSlice()

@@ -201,18 +201,38 @@ func TestRedisAcceptDataLoss(t *testing.T) {
 
 func TestRedisCluster(t *testing.T) {
 	t.Parallel()
-	_, busPort, _ := net.SplitHostPort(testenv.FreeAddr(t))
-	server := testenv.StartRedis(t, "--requirepass", password,
-		"--cluster-enabled", "yes", "--cluster-port", busPort, "--cluster-announce-ip", "127.0.0.1")
-	admin := redis.NewClient(&redis.Options{Addr: server.Addr, Password: password})
-	defer admin.Close()
-	testenv.Check(t, admin.Do(t.Context(), "CLUSTER", "ADDSLOTSRANGE", 0, 16383).Err())
-	testenv.Eventually(t, func() error {
-		if info := admin.ClusterInfo(t.Context()).Val(); !strings.Contains(info, "cluster_state:ok") {
-			return fmt.Errorf("cluster: %s", info)
+	var servers [3]testenv.Redis
+	var admins [3]*redis.Client
+	await := func(node int, subject, want string) {
+		testenv.Eventually(t, func() error {
+			if got := fmt.Sprint(admins[node].Do(t.Context(), "CLUSTER", subject).Val()); !strings.Contains(got, want) {
+				return fmt.Errorf("cluster: %s", got)
+			}
+			return nil
+		})
+	}
+	for i := range servers {
+		_, busPort, _ := net.SplitHostPort(testenv.FreeAddr(t))
+		servers[i] = testenv.StartRedis(t, "--requirepass", password,
+			"--cluster-enabled", "yes", "--cluster-port", busPort, "--cluster-announce-ip", "127.0.0.1")
+		admins[i] = redis.NewClient(&redis.Options{Addr: servers[i].Addr, Password: password})
+		defer admins[i].Close()
+		for earlier := range i {
+			testenv.Check(t, admins[earlier].Do(t.Context(), "CLUSTER", "MEET", "127.0.0.1", servers[i].Port(), busPort).Err())
+			await(earlier, "NODES", "@"+busPort+" master")
 		}
-		return nil
-	})
+	}
+	server := servers[0]
+	testenv.Check(t, admins[0].Do(t.Context(), "CLUSTER", "ADDSLOTSRANGE", 0, 16383).Err())
+
+	// A failover leaves a master that has failed and has no slots. It takes two to declare that.
+	servers[2].Kill()
+	for _, admin := range admins[:2] {
+		testenv.Check(t, admin.ConfigSet(t.Context(), "cluster-node-timeout", "2000").Err())
+	}
+	await(0, "NODES", "master,fail ")
+	await(0, "INFO", "cluster_state:ok")
+
 	down := testenv.FreeAddr(t)
 	for rest, name := range map[string]string{"," + server.Addr + "?": "," + server.Addr, "?addr=" + server.Addr + "&": ""} {
 		mustOpen(t, "redis://:"+escaped+"@"+down+rest+"cluster=true", "redis://"+down+name)

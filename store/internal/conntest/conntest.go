@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"math/bits"
 	"sync"
 	"testing"
 	"time"
@@ -99,6 +100,15 @@ func WantNoLapse(t *testing.T, lease *worker.Lease, period time.Duration) {
 	}
 }
 
+// AwaitID waits until a lease gives an ID.
+func AwaitID(t *testing.T, lease *worker.Lease) {
+	t.Helper()
+	testenv.Eventually(t, func() error {
+		_, err := lease.Next()
+		return err
+	})
+}
+
 // read is a holder's check, of a key that does not exist.
 func (r rig) read(timeout time.Duration) error {
 	ctx, cancel := context.WithTimeout(r.Context(), timeout)
@@ -148,18 +158,19 @@ func (r rig) newConnectionsHangInABurst() {
 
 func (r rig) newConnectionsHangFromStart() {
 	r.proxy.HangNew()
+	r.mustRead()
 	WantNoLapse(r.T, Acquire(r.T, r.store), Lapse)
 }
 
 func (r rig) newConnectionsAreRefused() {
 	r.proxy.RefuseNew()
-	before, calls := r.proxy.Dials(), 0
-	for start := time.Now(); time.Since(start) < 6*time.Second; calls++ {
+	before, calls, start := r.proxy.Dials(), 0, time.Now()
+	for ; time.Since(start) < 6*time.Second; calls++ {
 		r.mustRead()
 		time.Sleep(50 * time.Millisecond)
 	}
-	// The attempts are due after 0, 1, 3 and 7 s.
-	if attempts := r.proxy.Dials() - before; attempts > 4 {
+	// The attempts are due after 0, 1, 3 and 7 s, and so on.
+	if attempts := r.proxy.Dials() - before; attempts > bits.Len(uint(time.Since(start).Seconds())+1) {
 		r.Errorf("%d calls made %d attempts to connect", calls, attempts)
 	}
 	r.proxy.Restore()
@@ -266,9 +277,6 @@ func Stall(t *testing.T, stores []worker.Store, period time.Duration, block func
 		t.Errorf("%d holders had %d connections", len(stores), most)
 	}
 	for _, lease := range leases {
-		testenv.Eventually(t, func() error {
-			_, err := lease.Next()
-			return err
-		})
+		AwaitID(t, lease)
 	}
 }
