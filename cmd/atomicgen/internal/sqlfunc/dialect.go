@@ -99,7 +99,8 @@ var mysql = dialect{
 
 // refuseOtherDefinition keeps IF NOT EXISTS from passing over a function for another
 // layout. Outside a stored program MySQL has no conditional error, but it quotes a
-// bad sql_mode in one. The names need no escaping, since they match validName.
+// bad sql_mode in one. The stored text may have gained carriage returns (0d) or a
+// semicolon (3b) on its way. The names need no escaping, since they match validName.
 func refuseOtherDefinition(f function) string {
 	schema := "database()"
 	if f.schema != "" {
@@ -107,7 +108,7 @@ func refuseOtherDefinition(f function) string {
 	}
 	return fmt.Sprintf(`SET sql_mode = IF(EXISTS(SELECT 1 FROM information_schema.routines
     WHERE routine_schema = %s AND routine_type = 'FUNCTION' AND routine_name = '%s'
-    AND routine_definition <> '' AND CRC32(REPLACE(routine_definition, x'0d', '')) <> %d),
+    AND routine_definition <> '' AND CRC32(REPLACE(REPLACE(routine_definition, x'0d', ''), x'3b', '')) <> %d),
   '%[2]s exists with another definition: drop it or choose another --name', @@sql_mode);
 `, schema, f.name, crc32.ChecksumIEEE([]byte("RETURN "+f.body)))
 }
