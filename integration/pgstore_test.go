@@ -33,7 +33,7 @@ func TestLeaseBesideDatabaseSQL(t *testing.T) {
 		pool, err := pgxpool.New(t.Context(), dsn)
 		suite.Check(t, err)
 		defer pool.Close()
-		lease, err := worker.Acquire(t.Context(), pgstore.New(pool), atomicgen.Snowflake)
+		lease, err := worker.Acquire(t.Context(), pgstore.New(pool), atomicgen.Snowflake, worker.WithTrustedStore())
 		suite.Check(t, err)
 		defer lease.Close()
 

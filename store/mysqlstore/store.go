@@ -99,10 +99,14 @@ func (s *Store) swap(ctx context.Context, describe bool, namespace, key string, 
 		}
 		return err
 	}
-	if !stored.IsRead(prev, next) {
-		err = s.records.write(ctx, namespace+"\t"+key, write)
-	} else if err = s.records.use(ctx, read); hasNumber(err, noSuchTable) {
-		err = s.records.write(ctx, namespace+"\t"+key, read) // which creates the table
+	rowName := namespace + "\t" + key
+	if stored.IsRead(prev, next) {
+		err = s.records.use(ctx, read)
+		if hasNumber(err, noSuchTable) { // the history needs the table, which a write creates
+			err = s.records.write(ctx, rowName, read)
+		}
+	} else {
+		err = s.records.write(ctx, rowName, write)
 	}
 	if err != nil {
 		return nil, worker.Server{}, fmt.Errorf("mysqlstore: swap %s in %q: %w", key, namespace, err)

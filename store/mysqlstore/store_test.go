@@ -130,6 +130,7 @@ func sharesAConnection(t *testing.T, db, other *sql.DB) {
 	if values, err := store.List(t.Context(), "ns"); err != nil || string(values["k"]) != "b" {
 		t.Errorf("List = %q, %v", values, err)
 	}
+	defer lock(t, other, "UPDATE atomicgen_records SET value = 'never' WHERE namespace = 'ns'")()
 	testenv.WantSwap(t, store, "b", "b", "b")
 }
 

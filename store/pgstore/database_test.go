@@ -39,7 +39,7 @@ func TestFullPool(t *testing.T) {
 		source := countertest.Created(t, store.Counter("c"))
 		countertest.Want(t, source, 1, 1)
 		const ttl = time.Second
-		lease, err := worker.Acquire(ctx, store, atomicgen.Snowflake, worker.WithTTL(ttl), worker.WithWait(),
+		lease, err := worker.Acquire(ctx, store, atomicgen.Snowflake, worker.WithTTL(ttl), worker.WithWait(), worker.WithTrustedStore(),
 			worker.WithLogger(slog.New(slog.DiscardHandler)))
 		testenv.Check(t, err)
 

@@ -64,6 +64,7 @@ func Run(t *testing.T, server Server) {
 		"FailoverCostsOneCall":        rig.failoverCostsOneCall,
 		"ClosedConnectionCostsNoCall": rig.closedConnectionCostsNoCall,
 		"OneConnectionForEachPurpose": rig.oneConnectionForEachPurpose,
+		"Holder":                      rig.holder,
 		"RoundTrips":                  rig.roundTrips,
 	} {
 		subtests[name] = func(t *testing.T) {
@@ -252,6 +253,19 @@ func (r rig) roundTrips() {
 		if got := r.proxy.RoundTrips() - before; got != 10*c.want {
 			r.Errorf("%s, ten times, took %d round trips; want %d", c.name, got, 10*c.want)
 		}
+	}
+}
+
+// holder checks the whole load of a lease: a call a second, of which a third renew.
+func (r rig) holder() {
+	lease := Acquire(r.T, r.store)
+	before, start := r.proxy.RoundTrips(), time.Now()
+	WantNoLapse(r.T, lease, Lapse)
+	got, seconds := r.proxy.RoundTrips()-before, int(time.Since(start).Seconds())
+	r.Logf("%d round trips in %d s", got, seconds)
+	// The margin allows for the period's ends, and for a new connection on a busy machine.
+	if most := seconds + seconds/3*(r.server.WriteTrips-1) + 8; got > most {
+		r.Errorf("want at most %d", most)
 	}
 }
 

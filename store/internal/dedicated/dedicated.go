@@ -77,6 +77,7 @@ func (c *Conn[C]) Use(ctx context.Context, call Call[C]) error {
 		return fmt.Errorf("an earlier call is still waiting for the server: %w", ctx.Err())
 	}
 
+	// A connection that was kept may have died since, so its failure leads to a dial.
 	if final, err := c.callOwn(ctx, call); final {
 		return err
 	}
@@ -88,7 +89,7 @@ func (c *Conn[C]) Use(ctx context.Context, call Call[C]) error {
 		return err
 	}
 	err := c.callShared(ctx, call)
-	if err != nil && ctx.Err() == nil && c.dial.succeeded() {
+	if err != nil && ctx.Err() == nil && c.dial.succeeded() { // a slow dial has overtaken it
 		_, err = c.callOwn(ctx, call)
 	}
 	return err
