@@ -16,7 +16,9 @@ func TestDoctorChecksDurability(t *testing.T) {
 		testenv.StartRedis(t).URL():                                                  "healthy",
 		testenv.StartRedis(t, "--appendonly", "no").URL() + "?accept_data_loss=true": "warning .*appendonly is no",
 	} {
-		if got := cli(t, "", "doctor --store "+url); !regexp.MustCompile("(?m)^durable +" + want).MatchString(got.stdout) {
+		got := cli(t, "", "doctor --store "+url)
+		// The worst finding comes first.
+		if first := regexp.MustCompile("(?m)^durable +.*").FindString(got.stdout); !regexp.MustCompile("^durable +" + want).MatchString(first) {
 			t.Errorf("want durability %s; got %+v", want, got)
 		}
 	}
