@@ -82,7 +82,7 @@ func TestFullPool(t *testing.T) {
 		})
 	})
 
-	t.Run("NoSpareConnection", func(t *testing.T) {
+	t.Run("RoleMayOpenNoMore", func(t *testing.T) {
 		pool := connect(t, server.URL()+"&pool_max_conns=1", func(c *pgxpool.Config) { c.ConnConfig.User = "limited" })
 		held, err := pool.Acquire(t.Context())
 		testenv.Check(t, err)
