@@ -292,9 +292,9 @@ func (g *Generator) fastPath(start int64) (id ID, count uint64) {
 	})
 }
 
-// Fill fills dst with rising IDs, at one CAS for each tick that they span, and
-// waits as [Generator.Next] does. It returns how many it filled, which is less
-// than len(dst) only with an error. Those IDs are valid.
+// Fill fills dst with rising IDs, and waits as [Generator.Next] does. Four or more
+// cost one CAS for each tick that they cover. It returns how many it filled, which is
+// less than len(dst) only with an error. Those IDs are valid.
 func (g *Generator) Fill(dst []ID) (int, error) { return g.queue.fill(g, g.reserve, dst) }
 
 // RaiseCeiling lets the generator issue IDs up to the tick that holds t. It

@@ -29,7 +29,7 @@ func TestLacksTSC(t *testing.T) {
 // oneOfEach makes an ID in each way that has random bits, and returns those bits
 // apart: the counter's start, and the high and low parts of the rest.
 func oneOfEach(s *Source) (made [24]uint64) {
-	var batch [1]ULID
+	var batch [minBatch]ULID
 	FillULID(batch[:])
 	kairos, ulid, uuid, own := NewKairos().UUID().bits(), NewULID().bits(), NewUUIDv7().bits(), must(s.ULID()).bits()
 	randomULID, randomUUID, v4 := NewRandomULID().bits(), NewRandomUUIDv7().bits(), s.UUIDv4().bits()

@@ -2,8 +2,10 @@ package atomicgen
 
 import (
 	"errors"
+	"fmt"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"github.com/atomicgen/atomicgen/internal/errs"
 )
@@ -98,13 +100,33 @@ type ParseError struct {
 	// Err is ErrLength, ErrCharacter, ErrRange or ErrType.
 	Err error
 
-	cut    bool
-	detail string
+	// The text is made only when it is asked for, since most callers just refuse the input.
+	length int    // of the whole input
+	detail string // what was wanted, or for ErrType the whole reason
 }
 
 // Error implements the error interface.
 func (e *ParseError) Error() string {
-	return "atomicgen: parse " + e.Type + " " + quoteCut(e.Input, e.cut) + ": " + e.detail
+	return "atomicgen: parse " + e.Type + " " + quoteCut(e.Input, e.length > maxQuoted) + ": " + e.reason()
+}
+
+//nolint:errorlint // Err is a bare sentinel
+func (e *ParseError) reason() string {
+	switch {
+	case e.Err == ErrLength:
+		return fmt.Sprintf("length is %d, want %s", e.length, e.detail)
+	case e.Err == ErrRange:
+		return "the value does not fit in " + e.detail + " bits"
+	case e.Position < 1 || e.Position > len(e.Input):
+		return e.detail
+	}
+	bad := e.Input[e.Position-1:]
+	r, size := utf8.DecodeRuneInString(bad)
+	shown := strconv.QuoteRune(r)
+	if r == utf8.RuneError && size == 1 {
+		shown = fmt.Sprintf("byte %#02x", bad[0])
+	}
+	return fmt.Sprintf("%s at position %d is not %s", shown, e.Position, e.detail)
 }
 
 // Unwrap returns the cause, e.Err.

@@ -1,9 +1,6 @@
 package atomicgen
 
-import (
-	"encoding/binary"
-	"strings"
-)
+import "encoding/binary"
 
 const (
 	hexDigits      = "0123456789abcdef"
@@ -110,29 +107,40 @@ func allHex(values, high uint64) bool {
 	return high|2*overNine == 3*eachNibble+3*overNine
 }
 
-// parseUUIDGeneric reads the usual form 16 digits at a time, and leaves the
-// others to parseUUIDFor.
+// parseUUIDGeneric reads the digits 16 at a time, with or without their dashes. It leaves
+// the other forms to parseUUIDFor.
 func parseUUIDGeneric(dst *UUID, s string) error {
-	if len(s) != uuidLen {
+	// Each word has two groups of four characters: the first and third of its 16, or the
+	// second and fourth.
+	var frontA, frontB, backA, backB uint64
+	hasDashes := true
+	switch text := []byte(s); len(text) { // only read, so not copied
+	case uuidLen:
+		frontA, frontB = loadFours(text[0:], text[9:]), loadFours(text[4:], text[14:])
+		backA, backB = loadFours(text[19:], text[28:]), loadFours(text[24:], text[32:])
+		hasDashes = text[8] == '-' && text[13] == '-' && text[18] == '-' && text[23] == '-'
+	case bareUUIDLen:
+		frontA, frontB = loadFours(text[0:], text[8:]), loadFours(text[4:], text[12:])
+		backA, backB = loadFours(text[16:], text[24:]), loadFours(text[20:], text[28:])
+	default:
 		return parseUUIDFor("UUID", dst, s)
 	}
-	const evenPairs, evenBytes, evenNibbles = 0x0000ffff_0000ffff, 0x00ff_00ff_00ff_00ff, 0x0f * eachByte
-	text := []byte(s) // only read, so not copied
 
 	// Three transpositions take 16 characters to their 16 low nibbles and their
 	// 16 high ones, each at the place of its digit in the UUID.
-	a, b := transpose(loadFours(text[0:], text[9:]), loadFours(text[4:], text[14:]), 16, evenPairs)
+	const evenPairs, evenBytes, evenNibbles = 0x0000ffff_0000ffff, 0x00ff_00ff_00ff_00ff, 0x0f * eachByte
+	a, b := transpose(frontA, frontB, 16, evenPairs)
 	a, b = transpose(a, b, 8, evenBytes)
 	low, highFront := transpose(b, a, 4, evenNibbles)
 	front := hexValues(low, highFront)
 
-	a, b = transpose(loadFours(text[19:], text[28:]), loadFours(text[24:], text[32:]), 16, evenPairs)
+	a, b = transpose(backA, backB, 16, evenPairs)
 	a, b = transpose(a, b, 8, evenBytes)
 	low, highBack := transpose(b, a, 4, evenNibbles)
 	back := hexValues(low, highBack)
 
-	if s[8] != '-' || s[13] != '-' || s[18] != '-' || s[23] != '-' || !allHex(front, highFront) || !allHex(back, highBack) {
-		return explainUUID("UUID", s, 0, uuidLen)
+	if !hasDashes || !allHex(front, highFront) || !allHex(back, highBack) {
+		return explainUUID("UUID", s, 0, len(s))
 	}
 	binary.LittleEndian.PutUint64(dst[:], front)
 	binary.LittleEndian.PutUint64(dst[8:], back)
@@ -141,56 +149,50 @@ func parseUUIDGeneric(dst *UUID, s string) error {
 
 // parseUUIDFor reads any form of a UUID, and names typ in its errors.
 func parseUUIDFor(typ string, dst *UUID, s string) error {
-	if len(s) == bareUUIDLen {
-		v, ok := decodeHex(s)
-		if !ok {
-			return explainUUID(typ, s, 0, bareUUIDLen)
-		}
-		*dst = v.bytes()
-		return nil
-	}
-	start, err := unwrapUUID(typ, s)
+	start, length, err := unwrapUUID(typ, s)
 	if err != nil {
 		return err
 	}
-	if parseUUID(dst, s[start:start+uuidLen]) != nil {
-		return explainUUID(typ, s, start, uuidLen)
+	if parseUUID(dst, s[start:start+length]) != nil {
+		return explainUUID(typ, s, start, length)
 	}
 	return nil
 }
 
 // unwrapUUID checks the braces or the URN's prefix, if s has them, and returns
-// where its 36 characters start.
-func unwrapUUID(typ, s string) (start int, err error) {
+// where its 36 or 32 characters are.
+func unwrapUUID(typ, s string) (start, length int, err error) {
 	const urn = "urn:uuid:"
 	switch len(s) {
-	case uuidLen:
-		return 0, nil
+	case uuidLen, bareUUIDLen:
+		return 0, len(s), nil
 	case uuidLen + 2:
 		if s[0] != '{' {
-			return 0, characterError(typ, s, 0, "'{'")
+			return 0, 0, characterError(typ, s, 0, "'{'")
 		}
 		if s[uuidLen+1] != '}' {
-			return 0, characterError(typ, s, uuidLen+1, "'}'")
+			return 0, 0, characterError(typ, s, uuidLen+1, "'}'")
 		}
-		return 1, nil
+		return 1, uuidLen, nil
 	case len(urn) + uuidLen:
 		for i := range len(urn) {
-			if !strings.EqualFold(s[i:i+1], urn[i:i+1]) {
-				return 0, characterError(typ, s, i, `part of "`+urn+`"`)
+			if s[i] != urn[i] && s[i] != "URN:UUID:"[i] {
+				return 0, 0, characterError(typ, s, i, `part of "`+urn+`"`)
 			}
 		}
-		return len(urn), nil
+		return len(urn), uuidLen, nil
 	}
-	return 0, lengthError(typ, s, "36, 32, 38 (in braces) or 45 (a URN)")
+	return 0, 0, lengthError(typ, s, "36, 32, 38 (in braces) or 45 (a URN)")
 }
 
 // explainUUID says why the 36 or 32 characters of s from start were refused.
 func explainUUID(typ, s string, start, length int) error {
-	for i := start; i < start+length; i++ {
-		at := i - start
-		wantDash := length == uuidLen && (at == 8 || at == 13 || at == 18 || at == 23)
-		switch {
+	var dashes uint64 // has a bit for each place that wants one
+	if length == uuidLen {
+		dashes = 1<<8 | 1<<13 | 1<<18 | 1<<23
+	}
+	for i := start; i < start+length; i, dashes = i+1, dashes>>1 {
+		switch wantDash := dashes&1 != 0; {
 		case wantDash && s[i] != '-':
 			return characterError(typ, s, i, "'-'")
 		case !wantDash && hexadecimal.values[s[i]] == invalid:

@@ -91,7 +91,7 @@ func (id ID) AppendBase58(b []byte) []byte {
 }
 
 // Bytes returns the ID as 8 big-endian bytes.
-func (id ID) Bytes() []byte { return binary.BigEndian.AppendUint64(nil, uint64(id)) }
+func (id ID) Bytes() []byte { return binary.BigEndian.AppendUint64(make([]byte, 0, 8), uint64(id)) }
 
 // Compare returns -1, 0 or 1 as id is below, equal to or above other.
 func (id ID) Compare(other ID) int { return cmp.Compare(id, other) }
@@ -153,7 +153,7 @@ func (id ID) AppendBinary(b []byte) ([]byte, error) {
 }
 
 // MarshalBinary implements [encoding.BinaryMarshaler] with [ID.Bytes].
-func (id ID) MarshalBinary() ([]byte, error) { return id.AppendBinary(nil) }
+func (id ID) MarshalBinary() ([]byte, error) { return id.AppendBinary(make([]byte, 0, 8)) }
 
 // UnmarshalBinary implements [encoding.BinaryUnmarshaler].
 func (id *ID) UnmarshalBinary(data []byte) error {
@@ -210,7 +210,7 @@ func (id *ID) Scan(src any) error {
 // verb treats the ID as an integer.
 func (id ID) Format(f fmt.State, verb rune) {
 	switch {
-	case wantsPlainText(f, verb):
+	case (verb == 'v' || verb == 's' || verb == 'd' && !f.Flag('+')) && onlyPads(f):
 		writePadded(f, appendDecimal(make([]byte, 0, maxDecimalLen+1), int64(id)))
 	case verb == 's' || verb == 'q':
 		_, _ = fmt.Fprintf(f, fmt.FormatString(f, verb), id.String())

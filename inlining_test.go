@@ -83,7 +83,7 @@ func TestInliningOnArm64(t *testing.T) {
 		check    = regexp.MustCompile(`\tCALL\truntime\.panic`)
 		byteLoad = regexp.MustCompile(`\tMOVBU?\t\S*\(\w+\), `)
 		call     = regexp.MustCompile(`\tCALL\t(\S+)\(SB\)`)
-		coldCall = regexp.MustCompile(`runtime\.(panic|morestack)|explain|lengthError|parseUUIDFor`)
+		coldCall = regexp.MustCompile(`runtime\.(panic|morestack)|explain|Error|parseUUIDFor`)
 	)
 	for _, most := range []struct {
 		function                 string

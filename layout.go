@@ -16,12 +16,18 @@ import (
 // It is immutable and comparable. The zero Layout is invalid: use a preset,
 // [NewLayout] or [ParseLayout].
 type Layout struct {
-	epoch, tick    int64 // microseconds; the epoch counts from 1970
-	timeBits       uint8
-	workerBits     uint8 // includes datacenterBits
-	datacenterBits uint8
-	seqBits        uint8
-	seqFirst       bool
+	epoch, tick int64 // microseconds; the epoch counts from 1970
+	widths
+	seqFirst bool
+}
+
+// widths are the sizes of a layout's fields. They are a struct of their own because the
+// compiler keeps a struct in registers only if it has at most four fields, and copying a
+// Layout through memory would make each of its methods several times as slow.
+type widths struct {
+	timeBits, seqBits uint8
+	workerBits        uint8 // includes datacenterBits
+	datacenterBits    uint8
 }
 
 // Parts are the fields of an [ID].
@@ -56,11 +62,11 @@ func (l Layout) maxTick() int64 {
 }
 
 // MaxWorker returns the highest worker number.
-func (l Layout) MaxWorker() int { return 1<<l.workerBits - 1 }
+func (l Layout) MaxWorker() int { return 1<<(l.workerBits&63) - 1 }
 
 // MaxSequence returns the highest sequence number, one less than the IDs that
 // a worker can issue in a tick.
-func (l Layout) MaxSequence() int { return 1<<l.seqBits - 1 }
+func (l Layout) MaxSequence() int { return 1<<(l.seqBits&63) - 1 }
 
 // Tick returns the unit of the time field.
 func (l Layout) Tick() time.Duration { return time.Duration(l.tick) * time.Microsecond }
@@ -101,11 +107,17 @@ func (l Layout) Decompose(id ID) Parts {
 	if l.tick == 0 {
 		return Parts{}
 	}
-	return Parts{
-		Time:     l.timeOf(int64(id) >> l.timeShift()),
-		Worker:   int(id>>l.workerShift()) & l.MaxWorker(),
-		Sequence: int(id>>l.seqShift()) & l.MaxSequence(),
+	// Each shift is under 64, and the masks spare the compiler a check of that.
+	tick := int64(id) >> (l.timeShift() & 63)
+	worker := int(id>>(l.workerShift()&63)) & l.MaxWorker()
+	seq := int(id>>(l.seqShift()&63)) & l.MaxSequence()
+
+	// Far outside the layout's life the time would overflow, so there it saturates.
+	if high, low := bits.Mul64(uint64(tick), uint64(l.tick)); high != 0 || low > 1<<60 {
+		limit := (clock.MaxSeconds*1e6 + 1<<60) / l.tick
+		tick = min(max(tick, -limit), limit)
 	}
+	return Parts{time.UnixMicro(l.startOf(tick)).UTC(), worker, seq}
 }
 
 // Check returns [ErrRange] if the ID is negative or wider than the layout.
@@ -199,12 +211,8 @@ func (l Layout) timeError(t time.Time) error {
 	return errorf(ErrExpired, "time %s is at or past expiry, %s", stamp(t), stamp(l.Expiry()))
 }
 
-// timeOf returns the start of a tick. Far outside the layout's life, where the
-// product would overflow, it saturates.
-func (l Layout) timeOf(tick int64) time.Time {
-	limit := (clock.MaxSeconds*1e6 + 1<<60) / max(l.tick, 1)
-	return time.UnixMicro(l.epoch + min(max(tick, -limit), limit)*l.tick).UTC()
-}
+// timeOf returns the start of a tick.
+func (l Layout) timeOf(tick int64) time.Time { return time.UnixMicro(l.startOf(tick)).UTC() }
 
 // outlivesTime reports whether the layout would expire after clock.MaxSeconds.
 func (l Layout) outlivesTime() bool {
@@ -218,30 +226,30 @@ func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }
 // the fields from high bits to low. Ticks are 1 ms unless stated.
 var (
 	// Snowflake is "snowflake": time 41, worker 10, sequence 12, from 2023.
-	Snowflake = Layout{epoch: 1672531200000e3, tick: 1e3, timeBits: 41, workerBits: 10, seqBits: 12}
+	Snowflake = Layout{epoch: 1672531200000e3, tick: 1e3, widths: widths{timeBits: 41, workerBits: 10, seqBits: 12}}
 	// Turtle is "turtle": time 42, worker (the service) 14, sequence 8, from 2023.
-	Turtle = Layout{epoch: 1672531200000e3, tick: 1e3, timeBits: 42, workerBits: 14, seqBits: 8}
+	Turtle = Layout{epoch: 1672531200000e3, tick: 1e3, widths: widths{timeBits: 42, workerBits: 14, seqBits: 8}}
 	// Turtle574 is "turtle-574": Turtle with the other epoch that its
 	// description gives, 574 ms later.
-	Turtle574 = Layout{epoch: 1672531200574e3, tick: 1e3, timeBits: 42, workerBits: 14, seqBits: 8}
+	Turtle574 = Layout{epoch: 1672531200574e3, tick: 1e3, widths: widths{timeBits: 42, workerBits: 14, seqBits: 8}}
 	// Twitter is "twitter", also the default of bwmarrin/snowflake: time 41,
 	// datacenter 5, worker 5, sequence 12.
-	Twitter = Layout{epoch: 1288834974657e3, tick: 1e3, timeBits: 41, workerBits: 10, datacenterBits: 5, seqBits: 12}
+	Twitter = Layout{epoch: 1288834974657e3, tick: 1e3, widths: widths{timeBits: 41, workerBits: 10, datacenterBits: 5, seqBits: 12}}
 	// Discord is "discord": time 42, worker 10, sequence 12, from 2015.
-	Discord = Layout{epoch: 1420070400000e3, tick: 1e3, timeBits: 42, workerBits: 10, seqBits: 12}
+	Discord = Layout{epoch: 1420070400000e3, tick: 1e3, widths: widths{timeBits: 42, workerBits: 10, seqBits: 12}}
 	// Instagram is "instagram": time 41, worker 13, sequence 10.
-	Instagram = Layout{epoch: 1314220021721e3, tick: 1e3, timeBits: 41, workerBits: 13, seqBits: 10}
+	Instagram = Layout{epoch: 1314220021721e3, tick: 1e3, widths: widths{timeBits: 41, workerBits: 13, seqBits: 10}}
 	// Mastodon is "mastodon": time 48, sequence 16, from 1970. Its only worker is 0.
-	Mastodon = Layout{tick: 1e3, timeBits: 48, seqBits: 16}
+	Mastodon = Layout{tick: 1e3, widths: widths{timeBits: 48, seqBits: 16}}
 	// Sonyflake is "sonyflake": time 39, sequence 8, worker 16, in 10 ms ticks.
-	Sonyflake = Layout{epoch: 1409529600000e3, tick: 10e3, timeBits: 39, workerBits: 16, seqBits: 8, seqFirst: true}
+	Sonyflake = Layout{epoch: 1409529600000e3, tick: 10e3, widths: widths{timeBits: 39, workerBits: 16, seqBits: 8}, seqFirst: true}
 	// Sonyflake2 is "sonyflake2": Sonyflake from 2025.
-	Sonyflake2 = Layout{epoch: 1735689600000e3, tick: 10e3, timeBits: 39, workerBits: 16, seqBits: 8, seqFirst: true}
+	Sonyflake2 = Layout{epoch: 1735689600000e3, tick: 10e3, widths: widths{timeBits: 39, workerBits: 16, seqBits: 8}, seqFirst: true}
 	// TSID is "tsid": time 42, worker 10, sequence 12, from 2020.
-	TSID = Layout{epoch: 1577836800000e3, tick: 1e3, timeBits: 42, workerBits: 10, seqBits: 12}
+	TSID = Layout{epoch: 1577836800000e3, tick: 1e3, widths: widths{timeBits: 42, workerBits: 10, seqBits: 12}}
 	// JS53 is "js53": time 41, worker 5, sequence 7, from 2023. Its IDs are
 	// exact as JavaScript numbers.
-	JS53 = Layout{epoch: 1672531200000e3, tick: 1e3, timeBits: 41, workerBits: 5, seqBits: 7}
+	JS53 = Layout{epoch: 1672531200000e3, tick: 1e3, widths: widths{timeBits: 41, workerBits: 5, seqBits: 7}}
 )
 
 // presets holds copies, so assigning to an exported variable cannot change
@@ -305,14 +313,16 @@ func (s LayoutSpec) String() string {
 func NewLayout(s LayoutSpec) (Layout, error) {
 	l := Layout{
 		epoch: s.Epoch.UnixMicro(), tick: s.Tick.Microseconds(),
-		timeBits: uint8(s.TimeBits), seqBits: uint8(s.SequenceBits),
-		workerBits: uint8(s.DatacenterBits + s.WorkerBits), datacenterBits: uint8(s.DatacenterBits),
+		widths: widths{
+			timeBits: uint8(s.TimeBits), seqBits: uint8(s.SequenceBits),
+			workerBits: uint8(s.DatacenterBits + s.WorkerBits), datacenterBits: uint8(s.DatacenterBits),
+		},
 		seqFirst: s.SequenceFirst && s.WorkerBits > 0, // one value for each meaning
 	}
-	widths := []int{s.TimeBits, s.DatacenterBits, s.WorkerBits, s.SequenceBits}
+	sizes := []int{s.TimeBits, s.DatacenterBits, s.WorkerBits, s.SequenceBits}
 	var fault string
 	switch year := s.Epoch.UTC().Year(); {
-	case slices.Min(widths) < 0 || slices.Max(widths) > 64:
+	case slices.Min(sizes) < 0 || slices.Max(sizes) > 64:
 		fault = "a width must be from 0 to 64 bits"
 	case s.TimeBits == 0 || s.SequenceBits == 0:
 		fault = "time and seq need at least 1 bit each"

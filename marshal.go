@@ -105,31 +105,32 @@ func format128(f fmt.State, verb rune, typ string, marshalText func() ([]byte, e
 		_, _ = fmt.Fprintf(f, fmt.FormatString(f, verb), raw)
 	case verb == 'v' && f.Flag('#'):
 		_, _ = fmt.Fprintf(f, "atomicgen.MustParse%s(%q)", typ, text)
-	case wantsPlainText(f, verb):
+	case (verb == 'v' || verb == 's') && onlyPads(f):
 		writePadded(f, text)
 	default:
 		_, _ = fmt.Fprintf(f, fmt.FormatString(f, verb), string(text))
 	}
 }
 
-// wantsPlainText reports whether writePadded can serve a directive. These are
-// the common ones, and a second pass through fmt would cost them allocations.
-func wantsPlainText(f fmt.State, verb rune) bool {
+// onlyPads reports whether a directive's flags ask for no more than writePadded does.
+// These are the common ones, and a second pass through fmt would cost them allocations.
+func onlyPads(f fmt.State) bool {
 	_, hasPrecision := f.Precision()
-	return (verb == 'v' || verb == 's') && !hasPrecision && !f.Flag(' ') && !f.Flag('0')
+	return !hasPrecision && !f.Flag(' ') && !f.Flag('0')
 }
 
 var space = []byte{' '}
 
 func writePadded(f fmt.State, text []byte) {
 	width, _ := f.Width()
-	if f.Flag('-') {
+	padsRight := width > len(text) && f.Flag('-')
+	if padsRight {
 		_, _ = f.Write(text)
 	}
 	for range width - len(text) {
 		_, _ = f.Write(space)
 	}
-	if !f.Flag('-') {
+	if !padsRight {
 		_, _ = f.Write(text)
 	}
 }

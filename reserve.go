@@ -393,9 +393,19 @@ func (q *queue) take(ctx context.Context, g *Generator, reserve reserver, want i
 	return r, err
 }
 
+// minRun is the fewest IDs for which one call of reserve beats the fast path for each.
+const minRun = 4
+
 // fill takes runs until dst is full.
 func (q *queue) fill(g *Generator, reserve reserver, dst []ID) (int, error) {
 	filled := 0
+	for ; filled < len(dst) && len(dst) < minRun; filled++ {
+		id, _ := g.fastPath(0)
+		if id < 0 {
+			break
+		}
+		dst[filled] = id
+	}
 	for filled < len(dst) {
 		r, err := q.take(context.Background(), g, reserve, int64(len(dst)-filled))
 		if err != nil {

@@ -25,7 +25,7 @@ const (
 )
 
 // unixWordLayout leaves the counter room in the word, and so ends in 2248.
-var unixWordLayout = Layout{tick: 1e3, timeBits: 43, seqBits: counterBits}
+var unixWordLayout = Layout{tick: 1e3, widths: widths{timeBits: 43, seqBits: counterBits}}
 
 // A Source makes 128-bit IDs with options, such as an injected clock. Most
 // programs need only [NewKairos], [NewULID] and [NewUUIDv7], which share one. It
@@ -87,6 +87,11 @@ var errZeroSource = errorf(ErrArgument, "the zero Source is not usable: use NewS
 func keyedRandom() uint64 {
 	key, count := currentKey()
 	return key.Mix(chacha.Uint64(), count)
+}
+
+// drawTwo is keyedRandom twice, for one reading of the counter.
+func drawTwo(key clock.Key, count uint64) (a, b uint64) {
+	return key.Mix(chacha.Uint64(), count), key.Mix(chacha.Uint64(), count)
 }
 
 // currentKey returns the arguments for [clock.Key.Mix]: a key that has not expired, and a count.
@@ -200,8 +205,7 @@ func (s *Source) UUIDv4() (u UUID) {
 	var hi, lo uint64
 	switch {
 	case s.keyed:
-		key, count := currentKey()
-		hi, lo = key.Mix(chacha.Uint64(), count), key.Mix(chacha.Uint64(), count)
+		hi, lo = drawTwo(currentKey())
 	case s.uuid.slowState == nil:
 		panic(errZeroSource)
 	default:
@@ -319,19 +323,19 @@ func milliAndKey(l *Layout) (ms int64, key clock.Key, count uint64) {
 	return max(wall/1e3, 0), key, count
 }
 
-// FillKairos fills dst as calls to [NewKairos] would, and is faster from about 8 IDs.
+// FillKairos fills dst as calls to [NewKairos] would, and is faster from about 16 IDs.
 func FillKairos(dst []Kairos) {
 	_, err := shared().FillKairos(dst)
 	panicIfExpired(err)
 }
 
-// FillULID fills dst as calls to [NewULID] would, and is faster from about 8 IDs.
+// FillULID fills dst as calls to [NewULID] would, and is faster from about 16 IDs.
 func FillULID(dst []ULID) {
 	_, err := shared().FillULID(dst)
 	panicIfExpired(err)
 }
 
-// FillUUIDv7 fills dst as calls to [NewUUIDv7] would, and is faster from about 8 IDs.
+// FillUUIDv7 fills dst as calls to [NewUUIDv7] would, and is faster from about 16 IDs.
 func FillUUIDv7(dst []UUID) {
 	_, err := shared().FillUUIDv7(dst)
 	panicIfExpired(err)
@@ -363,7 +367,8 @@ func ULIDAt(t time.Time) (ULID, error) {
 	if err != nil {
 		return ULID{}, err
 	}
-	return uint128{uint64(ms)<<16 | keyedRandom()>>48, keyedRandom()}.bytes(), nil
+	hi, lo := drawTwo(currentKey())
+	return uint128{uint64(ms)<<16 | hi>>48, lo}.bytes(), nil
 }
 
 // UUIDv7At is [KairosAt] for version 7 UUIDs.
@@ -372,7 +377,8 @@ func UUIDv7At(t time.Time) (UUID, error) {
 	if err != nil {
 		return UUID{}, err
 	}
-	return uuidv7(ms, keyedRandom(), keyedRandom()).bytes(), nil
+	hi, lo := drawTwo(currentKey())
+	return uuidv7(ms, hi, lo).bytes(), nil
 }
 
 // KairosBounds returns the lowest and highest Kairos of the milliseconds from
@@ -405,16 +411,41 @@ func UUIDv7Bounds(from, to time.Time) (lo, hi UUID, err error) {
 }
 
 // FillKairos fills dst as [Generator.Fill] does.
-func (s *Source) FillKairos(dst []Kairos) (int, error) { return fillOf(s, &s.kairos, dst) }
+func (s *Source) FillKairos(dst []Kairos) (int, error) {
+	return fillOf(s, &s.kairos, kairosFromWord, dst)
+}
 
 // FillULID fills dst as [Generator.Fill] does.
-func (s *Source) FillULID(dst []ULID) (int, error) { return fillOf(s, &s.ulid, dst) }
+func (s *Source) FillULID(dst []ULID) (int, error) { return fillOf(s, &s.ulid, ulidFromWord, dst) }
 
 // FillUUIDv7 fills dst as [Generator.Fill] does.
-func (s *Source) FillUUIDv7(dst []UUID) (int, error) { return fillOf(s, &s.uuid, dst) }
+func (s *Source) FillUUIDv7(dst []UUID) (int, error) { return fillOf(s, &s.uuid, uuidFromWord, dst) }
 
-// fillOf fills dst from g, which is one of the Source's generators.
-func fillOf[T ~[16]byte](s *Source, g *Generator, dst []T) (int, error) {
+// minBatch is the fewest IDs for which a batch, with a key of its own, beats single calls.
+const minBatch = 16
+
+// fillOf fills dst from g, which is one of the Source's generators. kind is the function
+// that makes that generator's IDs from their words.
+func fillOf[T ~[16]byte](s *Source, g *Generator, kind func(ID, uint64) uint128, dst []T) (int, error) {
+	if !s.keyed || len(dst) >= minBatch {
+		return fillBatch(s, g, dst)
+	}
+	for i := range dst {
+		word, random, err := g.nextParts(false)
+		if err != nil {
+			return i, err
+		}
+		putID(&dst[i], kind(word, random))
+	}
+	return len(dst), nil
+}
+
+func putID[T ~[16]byte](dst *T, bits uint128) {
+	binary.BigEndian.PutUint64((*dst)[:8], bits.hi)
+	binary.BigEndian.PutUint64((*dst)[8:], bits.lo)
+}
+
+func fillBatch[T ~[16]byte](s *Source, g *Generator, dst []T) (int, error) {
 	if g.slowState == nil {
 		return 0, errZeroSource
 	}
@@ -505,8 +536,7 @@ func compose[T ~[16]byte](ids []T, s *Source, g *Generator, word ID, random []by
 		default:
 			bits = kairosFromWord(word, low)
 		}
-		binary.BigEndian.PutUint64(ids[i][:8], bits.hi)
-		binary.BigEndian.PutUint64(ids[i][8:], bits.lo)
+		putID(&ids[i], bits)
 		word++
 	}
 }

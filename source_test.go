@@ -379,3 +379,20 @@ func TestZeroSourceSaysWhatIsWrong(t *testing.T) {
 func TestSourceRefusesSpread(t *testing.T) {
 	wantError(t, errOf(NewSource(WithSpread())), ErrArgument)
 }
+
+// Batches on each side of minBatch take different paths.
+func TestBatchesOfEverySizeRise(t *testing.T) {
+	eachKind(t, func(t *testing.T, k kind) {
+		var last uint128
+		for n := range 2 * minBatch {
+			batch := make([]uint128, n)
+			k.fill(batch)
+			for _, u := range batch {
+				if u.compare(last) <= 0 || k.time(u).IsZero() {
+					t.Fatalf("in a batch of %d, %x follows %x", n, u, last)
+				}
+				last = u
+			}
+		}
+	})
+}

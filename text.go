@@ -1,10 +1,7 @@
 package atomicgen
 
 import (
-	"fmt"
 	"strconv"
-	"strings"
-	"unicode/utf8"
 	"unsafe"
 )
 
@@ -17,34 +14,34 @@ import (
 const eachByte = 0x0101010101010101
 
 // view lets one parser serve strings and bytes without a copy. The result must
-// not outlive the call, which is why parseError clones what it keeps.
+// not outlive the call, which is why parseError copies what it keeps.
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
+// parseError is kept out of line, so that the parsers stay small.
+//
+//go:noinline
 func parseError(typ, s string, cause error, detail string) *ParseError {
-	return &ParseError{
-		Type: typ, Input: strings.Clone(s[:min(len(s), maxQuoted)]), Err: cause,
-		cut: len(s) > maxQuoted, detail: detail,
-	}
+	// The error and its copy of the input are one allocation.
+	e := new(struct {
+		ParseError
+		input [maxQuoted]byte
+	})
+	e.Type, e.Input, e.Err = typ, view(e.input[:copy(e.input[:], s)]), cause
+	e.length, e.detail = len(s), detail
+	return &e.ParseError
 }
 
-func lengthError(typ, s, want string) error {
-	return parseError(typ, s, ErrLength, fmt.Sprintf("length is %d, want %s", len(s), want))
-}
+func lengthError(typ, s, want string) error { return parseError(typ, s, ErrLength, want) }
 
 // characterError reports that s[i] is not what it should be.
 func characterError(typ, s string, i int, want string) error {
-	r, size := utf8.DecodeRuneInString(s[i:])
-	shown := strconv.QuoteRune(r)
-	if r == utf8.RuneError && size == 1 {
-		shown = fmt.Sprintf("byte %#02x", s[i])
-	}
-	err := parseError(typ, s, ErrCharacter, fmt.Sprintf("%s at position %d is not %s", shown, i+1, want))
+	err := parseError(typ, s, ErrCharacter, want)
 	err.Position = i + 1
 	return err
 }
 
 func rangeError(typ, s string, bits int) error {
-	return parseError(typ, s, ErrRange, fmt.Sprintf("the value does not fit in %d bits", bits))
+	return parseError(typ, s, ErrRange, strconv.Itoa(bits))
 }
 
 // An alphabet maps a character to its value, or to invalid.

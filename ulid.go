@@ -2,6 +2,7 @@ package atomicgen
 
 import (
 	"database/sql/driver"
+	"encoding/binary"
 	"fmt"
 	"time"
 )
@@ -11,7 +12,7 @@ import (
 type ULID [16]byte
 
 // unixLayout is the time field of ULIDs and version 7 UUIDs.
-var unixLayout = Layout{tick: 1e3, timeBits: 48, seqBits: 15}
+var unixLayout = Layout{tick: 1e3, widths: widths{timeBits: 48, seqBits: 15}}
 
 // ParseULID reads 26 characters of either case, with O for 0 and I or L for 1.
 // It refuses a value over 128 bits.
@@ -24,7 +25,9 @@ func ParseULID(s string) (u ULID, err error) {
 func MustParseULID(s string) ULID { return mustParse(ParseULID(s)) }
 
 // Time returns the millisecond in which the ULID was made.
-func (u ULID) Time() time.Time { return unixLayout.timeOf(int64(u.bits().hi >> 16)) }
+func (u ULID) Time() time.Time {
+	return time.UnixMilli(int64(binary.BigEndian.Uint64(u[:]) >> 16)).UTC()
+}
 
 // UUID returns the same 16 bytes for a uuid column, where they sort in order.
 // The result's version and variant mean nothing.

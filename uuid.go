@@ -4,6 +4,7 @@ import (
 	"crypto/fips140"
 	"crypto/sha1"
 	"database/sql/driver"
+	"encoding/binary"
 	"fmt"
 	"time"
 )
@@ -60,10 +61,10 @@ func (u UUID) Time() (time.Time, bool) {
 		return time.Time{}, false
 	}
 	var gregorian uint64 // 100 ns units since 1582-10-15
-	hi := u.bits().hi
-	switch u.Version() {
-	case 7:
-		return ULID(u).Time(), true
+	hi := binary.BigEndian.Uint64(u[:])
+	switch version := hi >> 12 & 0xf; version {
+	case 7: // 48 bits of Unix milliseconds
+		return time.UnixMilli(int64(hi >> 16)).UTC(), true
 	case 6: // 48 high bits, the version, 12 low bits
 		gregorian = hi>>16<<12 | hi&0xfff
 	case 1: // 32 low bits, 16 middle bits, the version, 12 high bits

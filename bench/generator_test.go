@@ -166,8 +166,11 @@ func BenchmarkSustained(b *testing.B) {
 	sustain := func(b *testing.B, take loop) {
 		before := cpuTime(b)
 		b.ResetTimer()
+		first := time.Now().UnixMilli()
 		take(b.N)
-		b.ReportMetric(100*float64(b.N)/b.Elapsed().Seconds()/atomicgen.Snowflake.PerSecond(), "cap-%")
+		// The first and last ticks offer all their IDs, however little of them the run covers.
+		ticks := time.Now().UnixMilli() - first + 1
+		b.ReportMetric(100*float64(b.N)/float64(ticks)/float64(atomicgen.Snowflake.MaxSequence()+1), "cap-%")
 		b.ReportMetric(100*float64(cpuTime(b)-before)/float64(b.Elapsed()), "core-%")
 	}
 	b.Run("impl=atomicgen", func(b *testing.B) { sustain(b, ourLoop(newGenerator(b, atomicgen.Snowflake, 0))) })

@@ -19,8 +19,17 @@ GOWORK=off go list -C integration -m "${newest[@]%@latest}"
 
 # The default is every test. That takes in the stores' failovers, under Sentinel and in
 # a Redis Cluster too, and the tests that do not compile with the oldest drivers.
+everything=false
 if (($# == 0)); then
+	everything=true
 	set -- work ./store/redisstore/testdata/latest
 fi
 # SQLite needs cgo, and uses nothing that was raised.
 ATOMICGEN_REQUIRE_TOOLS=1 go test -count=1 -skip '^TestSQLite$' "$@"
+
+# The root package links to the runtime, and relies on what the compiler inlines.
+if $everything; then
+	newest_go=$(GOWORK=off go list -m -f '{{.Version}}' go@latest)
+	echo "== the root package on Go $newest_go"
+	GOTOOLCHAIN=go$newest_go go test -count=1 .
+fi

@@ -3,9 +3,11 @@
 package main
 
 import (
+	"encoding/gob"
 	"flag"
 	"fmt"
 	"log"
+	"os"
 	"strings"
 
 	"github.com/atomicgen/atomicgen/bench/internal/figures"
@@ -25,16 +27,21 @@ func must[T any](v T, err error) T {
 func main() {
 	only := flag.String("only", "", "run only the `table` latency or waits")
 	calls := flag.String("calls", "", "time only the calls whose name contains this `text`")
-	runs := flag.Int("runs", 5, "how many runs each figure is the median of")
+	layouts := flag.Int("layouts", 5, "how many link layouts each figure is the median of")
 	samples := flag.Int("samples", 600, "calls in a run at 200 a second; higher rates get more")
 	docs := flag.Bool("docs", false, "rewrite the tables in ../docs")
+	single := flag.Bool("single", false, "make one run in this process, and write its times for another to read")
 	flag.Parse()
+	if *single {
+		check(gob.NewEncoder(os.Stdout).Encode(runOnce(*calls, *samples)))
+		return
+	}
 
 	for _, table := range []struct {
 		name    string
 		measure func() string
 	}{
-		{"latency", func() string { return latencies(*calls, *runs, *samples) }},
+		{"latency", func() string { return runLayouts(*calls, *layouts, *samples).table(*calls) }},
 		{"waits", waits},
 	} {
 		if !strings.Contains(table.name, *only) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"math"
 	"math/rand/v2"
@@ -28,7 +27,17 @@ type call struct {
 }
 
 // A match is one of our calls and its peer.
-type match struct{ ours, peer *call }
+type match struct {
+	ours, peer *call
+	isFloor    bool // it bounds another of our calls, and is timed only when asked for
+}
+
+func (m match) String() string {
+	if m.peer == nil {
+		return m.ours.name
+	}
+	return m.ours.name + " / " + m.peer.name
+}
 
 var empty = &call{"the empty stopwatch", func() byte { return 0 }}
 
@@ -42,12 +51,16 @@ func matches() []match {
 	lease := must(worker.Acquire(context.Background(), new(atomicgentest.Store), atomicgen.Snowflake,
 		worker.WithWorker(2), worker.WithLogger(slog.New(slog.DiscardHandler))))
 	bwmarrin := &call{"bwmarrin", func() byte { return byte(node.Generate()) }}
+	// A lease can replace its generator, so the least that it can do is to load a pointer.
+	pointer := new(atomic.Pointer[atomicgen.Generator])
+	pointer.Store(must(atomicgen.New(atomicgen.Snowflake, 3)))
 	return []match{
-		{&call{"`Next`", func() byte { return byte(must(g.Next())) }}, bwmarrin},
-		{&call{"`Lease.Next`", func() byte { return byte(must(lease.Next())) }}, bwmarrin},
-		{&call{"`NewUUIDv7`", func() byte { return atomicgen.NewUUIDv7()[15] }}, &call{"google, pooled", func() byte { return must(uuid.NewV7())[15] }}},
-		{&call{"`NewULID`", func() byte { return atomicgen.NewULID()[15] }}, &call{"oklog", func() byte { return ulid.Make()[15] }}},
-		{&call{"`NewKairos`", func() byte { return byte(atomicgen.NewKairos().Random()) }}, &call{"xid", func() byte { return xid.New()[11] }}},
+		{ours: &call{"`Next`", func() byte { return byte(must(g.Next())) }}, peer: bwmarrin},
+		{ours: &call{"`Lease.Next`", func() byte { return byte(must(lease.Next())) }}, peer: bwmarrin},
+		{ours: &call{"`Next` behind a pointer", func() byte { return byte(must(pointer.Load().Next())) }}, peer: bwmarrin, isFloor: true},
+		{ours: &call{"`NewUUIDv7`", func() byte { return atomicgen.NewUUIDv7()[15] }}, peer: &call{"google, pooled", func() byte { return must(uuid.NewV7())[15] }}},
+		{ours: &call{"`NewULID`", func() byte { return atomicgen.NewULID()[15] }}, peer: &call{"oklog", func() byte { return ulid.Make()[15] }}},
+		{ours: &call{"`NewKairos`", func() byte { return byte(atomicgen.NewKairos().Random()) }}, peer: &call{"xid", func() byte { return xid.New()[11] }}},
 	}
 }
 
@@ -92,92 +105,47 @@ func (l load) run(calls []*call, n int) map[*call][]float64 {
 	return times
 }
 
-// runs holds the sorted times of each run of one call under one load.
-type runs [][]float64
+// rates are the calls a second that are timed, both in a busy service and in an idle one.
+var rates = []int{200, 1000, 20_000}
 
-// figures returns the median of the runs' p50s and of their p99s. One run is too
-// short for a p99.9, so that is over them all.
-func (r runs) figures() [3]float64 {
-	median := func(q float64) float64 {
-		var each []float64
-		for _, sorted := range r {
-			each = append(each, quantile(sorted, q))
-		}
-		slices.Sort(each)
-		return quantile(each, 0.5)
-	}
-	all := slices.Concat(r...)
-	slices.Sort(all)
-	return [3]float64{median(0.5), median(0.99), quantile(all, 0.999)}
+// A cell names the times of one call under one load.
+type cell struct {
+	Call, Service string
+	Rate          int
 }
 
-func quantile(sorted []float64, q float64) float64 {
-	return math.Round(sorted[int(q*float64(len(sorted)-1))])
+// shownMatches returns the matches whose name contains only.
+func shownMatches(all []match, only string) []match {
+	return slices.DeleteFunc(slices.Clone(all), func(m match) bool {
+		return !strings.Contains(m.String(), only) || only == "" && m.isFloor
+	})
 }
 
-// results has the runs of every call under one load.
-type results map[*call]runs
-
-func (r results) add(run map[*call][]float64) {
-	for c, times := range run {
-		r[c] = append(r[c], times)
-	}
-}
-
-// cells gives a match's figures, or those of a call alone.
-func (r results) cells(m match) (text string) {
-	for i, ours := range r[m.ours].figures() {
-		cell := fmt.Sprintf("%.0f", ours)
-		if m.peer != nil {
-			peer := r[m.peer].figures()[i]
-			cell += fmt.Sprintf("/%.0f", peer)
-			if ours > peer {
-				cell = "**" + cell + "**"
-			}
-		}
-		text += " " + cell + " |"
-	}
-	return text
-}
-
-func (m match) String() string {
-	if m.peer == nil {
-		return m.ours.name
-	}
-	return m.ours.name + " / " + m.peer.name
-}
-
-// latencies times the matches whose name contains only. A run has samples calls at
-// 200 a second, and more at higher rates.
-func latencies(only string, repeats, samples int) string {
-	first := matches()
-	shown := slices.DeleteFunc(slices.Clone(first), func(m match) bool { return !strings.Contains(m.String(), only) })
+// runOnce times the matches whose name contains only, in this process. It makes samples
+// calls at 200 a second, and more at higher rates.
+func runOnce(only string, samples int) map[cell][]float64 {
+	all := matches()
 	calls := []*call{empty}
-	for _, m := range shown {
+	for _, m := range shownMatches(all, only) {
 		calls = append(calls, m.ours)
 		if !slices.Contains(calls, m.peer) {
 			calls = append(calls, m.peer)
 		}
 	}
 
-	s, c := newService(), new(churn)
+	times := map[cell][]float64{}
+	measure := func(service string, l load, calls []*call, n int) {
+		for c, sorted := range l.run(calls, n) {
+			times[cell{c.name, service, l.rate}] = sorted
+		}
+	}
+	s := newService()
 	load{s.busy, 1000}.run(calls, 1) // the first calls set things up
-	rates := []int{200, 1000, 20_000}
-	busy, idle, cold := []results{{}, {}, {}}, []results{{}, {}, {}}, results{}
-	for range repeats {
-		for i, rate := range rates {
-			n := int(float64(samples) * math.Sqrt(float64(rate)/200))
-			busy[i].add(load{s.busy, rate}.run(calls, n))
-			idle[i].add(load{s.idle, rate}.run(calls, n))
-		}
-		cold.add(load{c.run, 1000}.run([]*call{first[0].ours, first[0].peer}, 2*samples))
+	for _, rate := range rates {
+		n := int(float64(samples) * math.Sqrt(float64(rate)/200))
+		measure("busy", load{s.busy, rate}, calls, n)
+		measure("idle", load{s.idle, rate}, calls, n)
 	}
-
-	text := "| call / peer | a second | busy p50 | p99 | p99.9 | idle p50 | p99 | p99.9 |\n|---|--:|--:|--:|--:|--:|--:|--:|\n"
-	for _, m := range append(shown, match{ours: empty}) {
-		for i, rate := range rates {
-			text += fmt.Sprintf("| %s | %d |%s%s\n", m, rate, busy[i].cells(m), idle[i].cells(m))
-		}
-	}
-	return text + fmt.Sprintf("| %s, its clock cold | 1000 |%s | | |\n", first[0], cold.cells(first[0]))
+	measure("cold", load{new(churn).run, 1000}, []*call{all[0].ours, all[0].peer}, 2*samples)
+	return times
 }
