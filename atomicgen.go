@@ -211,7 +211,7 @@ func (c *config) mayStartTicks() bool {
 	case c.coarse:
 		return false // its window is another kind
 	case c.spread != 0 && !c.givesStart:
-		return false // Next draws no random number
+		return false // Next passes 0 as a tick's first sequence number, so it cannot spread
 	}
 	// Such a tick has one window, which must not hide a step for long.
 	return c.layout.Tick() <= clock.MaxWindow
@@ -272,13 +272,14 @@ func (g *Generator) next(ctx context.Context) (ID, error) {
 	})
 }
 
-// fastPath returns an ID and the counter's reading, or else missed or contended. If it
-// starts a tick, that tick's first sequence number is start.
+// fastPath returns an ID, or else missed or contended. If it starts a tick, that tick's
+// first sequence number is start. It also returns its reading of the CPU's counter, which
+// is 0 inside a coarse window.
 //
-// A coarse generator reads no counter, and a call would cost half as much again as its
-// ID, so its window is checked here. In this order of branches the usual call runs straight
-// through. So from cold caches the first comparison loads the two lines that the assembly
-// reads, while the assembly itself is being fetched. That takes a quarter off the call.
+// The coarse window is checked here, because calling the assembly would add half to the
+// cost of such an ID. For other generators that comparison is useful too: from cold caches
+// it loads the two lines that the assembly reads, while the assembly itself is being
+// fetched. That takes a quarter off the call.
 func (g *Generator) fastPath(start int64) (id ID, count uint64) {
 	return inline.InnerCall2(g, start, func(g *Generator, start int64) (ID, uint64) {
 		c := system()

@@ -208,7 +208,7 @@ func TestFaultyCounter(t *testing.T) {
 		{"jumps far back", func(m *machine) { m.jump(-time.Second) }, 0, 0},
 		{"resets", func(m *machine) { m.count = 1 }, 0, 0},
 		{"jumps a little ahead", func(m *machine) { m.jump(30 * time.Millisecond) }, 30, 0},
-		{"jumps nearly a span ahead", func(m *machine) { m.jump(70 * time.Millisecond) }, 70, 0},
+		{"jumps nearly an anchor's validity ahead", func(m *machine) { m.jump(70 * time.Millisecond) }, 70, 0},
 		{"jumps a little back", func(m *machine) { m.jump(-10 * time.Millisecond) }, 0, 10},
 		{"doubles its rate", func(m *machine) { m.setRate(m.rate * 2) }, 41, 0},
 		{"halves its rate", func(m *machine) { m.setRate(m.rate / 2) }, 0, 21},

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strconv"
 	"time"
-	"unicode/utf8"
 
 	"github.com/atomicgen/atomicgen/internal/errs"
 )
@@ -103,6 +102,7 @@ type ParseError struct {
 	// The text is made only when it is asked for, since most callers just refuse the input.
 	length int    // of the whole input
 	detail string // what was wanted, or for ErrType the whole reason
+	bad    rune   // the character at Position, or minus a byte that starts none
 }
 
 // Error implements the error interface.
@@ -113,20 +113,18 @@ func (e *ParseError) Error() string {
 //nolint:errorlint // Err is a bare sentinel
 func (e *ParseError) reason() string {
 	switch {
+	case e.detail == "":
+		return "" // it was not made by this package
 	case e.Err == ErrLength:
 		return fmt.Sprintf("length is %d, want %s", e.length, e.detail)
 	case e.Err == ErrRange:
 		return "the value does not fit in " + e.detail + " bits"
-	case e.Position < 1 || e.Position > len(e.Input):
-		return e.detail
+	case e.Err == ErrCharacter && e.bad < 0:
+		return fmt.Sprintf("byte %#02x at position %d is not %s", -e.bad, e.Position, e.detail)
+	case e.Err == ErrCharacter:
+		return fmt.Sprintf("%q at position %d is not %s", e.bad, e.Position, e.detail)
 	}
-	bad := e.Input[e.Position-1:]
-	r, size := utf8.DecodeRuneInString(bad)
-	shown := strconv.QuoteRune(r)
-	if r == utf8.RuneError && size == 1 {
-		shown = fmt.Sprintf("byte %#02x", bad[0])
-	}
-	return fmt.Sprintf("%s at position %d is not %s", shown, e.Position, e.detail)
+	return e.detail
 }
 
 // Unwrap returns the cause, e.Err.

@@ -21,7 +21,7 @@ const (
 	kairosEpochMilli = 1577836800000
 )
 
-var kairosLayout = Layout{epoch: kairosEpochMilli * 1e3, tick: 1e3, widths: widths{timeBits: 43, seqBits: counterBits}}
+var kairosLayout = Layout{epoch: kairosEpochMilli * 1e3, tick: 1e3, widths: widths{timeBits: 43, seqBits: sourceSeqBits}}
 
 func kairosOf(tick int64, random uint64) uint128 {
 	return uint128{uint64(tick) >> 2, uint64(tick)<<kairosRandomBits | random}
@@ -87,7 +87,7 @@ func MustParseKairos(s string) Kairos { return mustParse(ParseKairos(s)) }
 func (k Kairos) Time() time.Time {
 	// The limit keeps the time of a value that is too wide from wrapping into range.
 	v := k.bits()
-	return time.UnixMilli(kairosEpochMilli + int64(min(v.hi, 1<<48)<<2|v.lo>>kairosRandomBits)).UTC()
+	return time.UnixMilli(kairosEpochMilli + int64(min(v.hi, 1<<50)<<2|v.lo>>kairosRandomBits)).UTC()
 }
 
 // Random returns the low 62 bits.

@@ -211,8 +211,8 @@ type mode struct {
 	windowEnd              uint64
 }
 
-// endOfTime is later than any tick. It is the only bound on issuedBy while the fast path
-// starts ticks, since that does not note how far it has got.
+// endOfTime is later than any tick. It is the value of issuedBy while the fast path
+// starts ticks, because the fast path does not update that field.
 const endOfTime = math.MaxInt64
 
 // reopen chooses the mode after a tick has been claimed at ID time t.
@@ -327,10 +327,12 @@ func (g *Generator) timeBehind(last *position, now *clock.Reading, unstepped int
 	return 0
 }
 
-// slowedTime returns the time for an ID while the generator has a lead. Each tick lasts
-// a ninth longer, so under steady calls time runs at 90% speed. It also moves only a tick
-// at a time, so idle time counts in full towards catching up. In the example the ID gets
-// the tick after 12:00:10, and so the lead falls from 3 s to 2 s.
+// slowedTime returns the time for an ID while the generator has a lead. It is a ninth of
+// a tick behind the unstepped time, and follow notes that once in each tick. So under
+// steady calls the lead shrinks by that much each tick, and time runs at 90% speed.
+//
+// The time also moves only a tick at a time, so idle time counts in full towards catching
+// up. In the example the ID gets the tick after 12:00:10, and the lead falls from 3 s to 2 s.
 func (g *Generator) slowedTime(last *position, unstepped int64) int64 {
 	endOfNextTick := g.layout.startOf(last.tick+2) - 1
 	return min(unstepped-(g.layout.tick/9+1), endOfNextTick)

@@ -17,15 +17,16 @@ import (
 	"github.com/atomicgen/atomicgen/internal/clock"
 )
 
-// counterBits is the width of the counter that tops a 128-bit ID's random part.
-// Each tick starts it in the lower half, so a tick holds over 524,000 IDs.
+// A 128-bit ID has a sequence number between its time and its random bits. RFC 9562
+// calls it the counter. Each tick starts it at a random value in the lower half, so a
+// tick holds over 524,000 IDs.
 const (
-	counterBits  = 20
-	counterStart = 1<<(counterBits-1) - 1 // the mask of a tick's first counter
+	sourceSeqBits = 20
+	firstSeqMask  = 1<<(sourceSeqBits-1) - 1
 )
 
-// unixWordLayout leaves the counter room in the word, and so ends in 2248.
-var unixWordLayout = Layout{tick: 1e3, widths: widths{timeBits: 43, seqBits: counterBits}}
+// unixWordLayout leaves the sequence number room in the word, and so ends in 2248.
+var unixWordLayout = Layout{tick: 1e3, widths: widths{timeBits: 43, seqBits: sourceSeqBits}}
 
 // A Source makes 128-bit IDs with options, such as an injected clock. Most
 // programs need only [NewKairos], [NewULID] and [NewUUIDv7], which share one. It
@@ -34,7 +35,7 @@ var unixWordLayout = Layout{tick: 1e3, widths: widths{timeBits: 43, seqBits: cou
 // Below its time, an ID has a 20-bit counter that starts each millisecond at a
 // random value, and then fresh random bits. If a millisecond fills, callers wait.
 type Source struct {
-	// Each is a Generator with no worker bits, whose ID is a tick and a counter.
+	// Each is a Generator with no worker bits, whose ID is a tick and a sequence number.
 	kairos, ulid, uuid Generator
 
 	crypto bool
@@ -71,10 +72,10 @@ func (s *Source) init(opts []Option) error {
 		}
 		s.crypto, s.keyed = c.crypto, !c.crypto && !c.sandboxed
 
-		// Every call must read the counter, to know that its key has not expired, so
+		// Every call must read the CPU's counter, to know that its key has not expired, so
 		// the coarse clock would save nothing.
 		c.coarse = false
-		c.spread, c.givesStart = counterStart, true
+		c.spread, c.givesStart = firstSeqMask, true
 		kind.gen.init(0, &c)
 	}
 	return nil
@@ -113,21 +114,23 @@ func cryptoBits() uint128 {
 }
 
 // nextParts returns what a time-ordered 128-bit ID is made of: the next ID of one of a
-// Source's generators, which is a tick and a counter, and random bits to go below that.
+// Source's generators, which is a tick and a sequence number, and random bits to go below that.
 func (g *Generator) nextParts(crypto bool) (word ID, random uint64, err error) {
-	// A tick's first counter is the top bits of a random number.
-	const toCounterStart = 64 - (counterBits - 1)
+	// If the call starts a tick, its sequence number is the top bits of a random number.
+	const toFirstSeq = 64 - (sourceSeqBits - 1)
 	if crypto {
 		bits := cryptoBits()
-		word, _ = g.fastPath(int64(bits.hi >> toCounterStart))
+		word, _ = g.fastPath(int64(bits.hi >> toFirstSeq))
 		random = bits.lo
 	} else {
-		// This is keyedRandom, but the fast path reads the count, and succeeds only within
-		// a tick of an anchor that is valid. One draw serves twice, since a second would
-		// add a quarter to the time.
+		// This is keyedRandom, with the count that the fast path reads. That succeeds only
+		// within a tick of a valid anchor, so the key needs no check of its own.
+		//
+		// A second draw would add a quarter to the time, so the sequence number mixes the
+		// complement of the same one. It is needed before there is a count to mix in.
 		var count uint64
 		key, draw := system().Key(), chacha.Uint64()
-		word, count = g.fastPath(int64(key.Mix(^draw, 0) >> toCounterStart))
+		word, count = g.fastPath(int64(key.Mix(^draw, 0) >> toFirstSeq))
 		random = key.Mix(draw, count)
 	}
 	if word < 0 {
@@ -148,7 +151,7 @@ func (g *Generator) nextPartsSlow(outcome ID) (word ID, random uint64, err error
 	return word, g.random(), nil
 }
 
-// The word is 43 bits of tick and 20 of counter. These put it above as many low
+// The word is 43 bits of tick and 20 of sequence number. These put it above as many low
 // bits of random as each kind has room for: 42, 60 and 54.
 
 func kairosFromWord(word ID, random uint64) uint128 {
@@ -160,7 +163,7 @@ func ulidFromWord(word ID, random uint64) uint128 {
 }
 
 func uuidFromWord(word ID, random uint64) uint128 {
-	return uuidv7(int64(word)>>counterBits, uint64(word)>>8, uint64(word)<<54|random&(1<<54-1))
+	return uuidv7(int64(word)>>sourceSeqBits, uint64(word)>>8, uint64(word)<<54|random&(1<<54-1))
 }
 
 // uuidv7 uses the low 12 bits of a and the low 62 of b.
@@ -223,9 +226,9 @@ var sharedPair [2]struct {
 	_ [cacheline.Size / 2]byte
 }
 
-// Those functions return no error, so each word starts in use at tick 0. A clock
-// before the epoch, as on a device that has not yet learnt the date, is then
-// just a backward step.
+// initShared starts each word at tick 0, because NewULID and its kin return no error. A
+// clock before the epoch, as on a device that has not yet learnt the date, is then just
+// a backward step.
 func initShared() {
 	_ = shared().init(nil) // only an option can fail
 	shared().kairos.raiseFloor(0)
@@ -424,8 +427,8 @@ func (s *Source) FillUUIDv7(dst []UUID) (int, error) { return fillOf(s, &s.uuid,
 // minBatch is the fewest IDs for which a batch, with a key of its own, beats single calls.
 const minBatch = 16
 
-// fillOf fills dst from g, which is one of the Source's generators. kind is the function
-// that makes that generator's IDs from their words.
+// fillOf fills dst from g, which is one of the Source's generators. kind makes one of
+// that generator's IDs. A large batch cannot afford to call it for each: see putIDs.
 func fillOf[T ~[16]byte](s *Source, g *Generator, kind func(ID, uint64) uint128, dst []T) (int, error) {
 	if !s.keyed || len(dst) >= minBatch {
 		return fillBatch(s, g, dst)
@@ -482,7 +485,7 @@ func fillSingly[T ~[16]byte](ids []T, s *Source, g *Generator, first ID, key clo
 				binary.LittleEndian.PutUint64(buffer[8*i:], g.random())
 			}
 		}
-		compose(part, s, g, first, buffer[:], key)
+		putIDs(part, s, g, first, buffer[:], key)
 		first += ID(len(part))
 	}
 }
@@ -517,14 +520,14 @@ func fillFromAES[T ~[16]byte](ids []T, s *Source, g *Generator, first ID, key cl
 		random := k.buffer[:8*len(part)]
 		clear(random)
 		k.stream.XORKeyStream(random, random)
-		compose(part, s, g, first, random, key)
+		putIDs(part, s, g, first, random, key)
 		first += ID(len(part))
 	}
 	return true
 }
 
-// compose makes each ID from its word and eight bytes of random.
-func compose[T ~[16]byte](ids []T, s *Source, g *Generator, word ID, random []byte, key clock.Key) {
+// putIDs makes each ID from its word and eight bytes of random.
+func putIDs[T ~[16]byte](ids []T, s *Source, g *Generator, word ID, random []byte, key clock.Key) {
 	for i := range ids {
 		low := key.Mix(binary.LittleEndian.Uint64(random[8*i:]), 0)
 		var bits uint128

@@ -153,8 +153,8 @@ func TestRandomBits(t *testing.T) {
 	eachKind(t, func(t *testing.T, k kind) {
 		for _, opts := range [][]Option{nil, {WithCryptoRand()}} {
 			opts = append(opts, WithClock(newFakeClock()))
-			if got := varied(func() uint128 { return must(k.from(must(NewSource(opts...)))) }); got != k.randomBits+counterBits-1 {
-				t.Errorf("%d bits of a tick's first ID vary, want %d", got, k.randomBits+counterBits-1)
+			if got := varied(func() uint128 { return must(k.from(must(NewSource(opts...)))) }); got != k.randomBits+sourceSeqBits-1 {
+				t.Errorf("%d bits of a tick's first ID vary, want %d", got, k.randomBits+sourceSeqBits-1)
 			}
 		}
 		batch := make([]uint128, 201)
@@ -164,7 +164,7 @@ func TestRandomBits(t *testing.T) {
 				t.Errorf("%d low bits of neighbours vary, want %d", got, k.randomBits)
 			}
 		}
-		if got := varied(func() uint128 { return must(k.at(noon)) }); got != k.randomBits+counterBits {
+		if got := varied(func() uint128 { return must(k.at(noon)) }); got != k.randomBits+sourceSeqBits {
 			t.Errorf("%d bits of an ID at a given time vary", got)
 		}
 	})

@@ -2,6 +2,7 @@ package atomicgen
 
 import (
 	"strconv"
+	"unicode/utf8"
 	"unsafe"
 )
 
@@ -35,8 +36,12 @@ func lengthError(typ, s, want string) error { return parseError(typ, s, ErrLengt
 
 // characterError reports that s[i] is not what it should be.
 func characterError(typ, s string, i int, want string) error {
+	bad, size := utf8.DecodeRuneInString(s[i:])
+	if bad == utf8.RuneError && size == 1 {
+		bad = -rune(s[i])
+	}
 	err := parseError(typ, s, ErrCharacter, want)
-	err.Position = i + 1
+	err.Position, err.bad = i+1, bad
 	return err
 }
 

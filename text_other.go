@@ -2,8 +2,9 @@
 
 package atomicgen
 
-// Only amd64 has assembly for these. A NEON kernel must halve its portable version's cycles on
-// each CPU of `make model`, and drafts for Base58 needed over 0.6 on Neoverse V2.
+// Only amd64 has assembly for Base58 and for store128, so every other build has these.
+// A NEON kernel must halve the portable version's cycles on each CPU of `make model`,
+// and drafts for Base58 needed over 0.6 of them on Neoverse V2.
 
 func putBase58(b []byte, src *Kairos) (int, error) { return putBase58Generic(b, src) }
 

@@ -338,6 +338,17 @@ func TestParseErrors(t *testing.T) {
 	}
 }
 
+func TestErrorKeepsItsReasonWhenItsInputIsRedacted(t *testing.T) {
+	var refusal *ParseError
+	if !errors.As(errOf(ParseID("12x")), &refusal) {
+		t.Fatal("there is no ParseError")
+	}
+	refusal.Input = ""
+	if got, want := refusal.Error(), `atomicgen: parse ID "": 'x' at position 3 is not a digit`; got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestErrorsDoNotAliasInput(t *testing.T) {
 	input := []byte("12x")
 	err := new(ID).UnmarshalText(input)

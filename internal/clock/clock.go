@@ -49,8 +49,8 @@ func (r *Reading) CountAfter(micros int64) uint64 {
 	return r.count + uint64(micros)*uint64(r.countsPerMicro)>>CountsFraction
 }
 
-// StepGen returns the step generation: a number that changes whenever the clock is
-// stepped. It is a short form of Stepped, for the fast path to compare, and is never 0.
+// StepGen returns the step generation: 31 bits of Stepped, which almost every step
+// changes. It is short enough for the fast path to compare, and is never 0.
 func (r *Reading) StepGen() uint32 { return uint32(r.Stepped) | 1 }
 
 // MaxSeconds bounds the Unix times that Micros tells apart, about 139,000 years

@@ -43,7 +43,7 @@ type writer struct {
 func (c *Process) Renew() {
 	c.writer.mu.Lock()
 	defer c.writer.mu.Unlock()
-	key, s := backgroundKey(), c.sample()
+	key, s := backgroundKey(), c.quickestSample()
 	period := c.nextPeriod(s.mono)
 
 	by := scale{count: uint64(s.mono), rate: 1, errorBound: 2 * s.took}
@@ -70,9 +70,9 @@ type counterSample struct {
 	count uint64
 }
 
-// sample returns the quickest of three, since the first runs from cold caches
+// quickestSample returns the quickest of three, since the first runs from cold caches
 // and any may be interrupted.
-func (c *Process) sample() (best counterSample) {
+func (c *Process) quickestSample() (best counterSample) {
 	for i := range 3 {
 		var s counterSample
 		start := c.Monotonic()
@@ -80,7 +80,7 @@ func (c *Process) sample() (best counterSample) {
 			s.count = c.hardware.Counter()
 		}
 		s.observation = c.observe()
-		s.took = s.mono - start // the counter's reading too
+		s.took = s.mono - start // which must cover the reading of the counter too
 		if i == 0 || s.took <= best.took {
 			best = s
 		}

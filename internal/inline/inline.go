@@ -13,8 +13,8 @@
 // from inside another must use a different one of these.
 package inline
 
-// Call1 returns body(receiver).
-func Call1[R, V any](receiver R, body func(R) V) V { return body(receiver) }
+// Value returns body(receiver).
+func Value[R, V any](receiver R, body func(R) V) V { return body(receiver) }
 
 // Call returns body(receiver).
 func Call[R, V, W any](receiver R, body func(R) (V, W)) (V, W) { return body(receiver) }
