@@ -44,7 +44,8 @@ func ExampleBackfill() {
 	store, remove := tempStore()
 	defer remove()
 
-	reserved, err := worker.Reserve(context.Background(), store, atomicgen.Snowflake, worker.WithRange(1000, 1023))
+	reserved, err := worker.Reserve(context.Background(), store, atomicgen.Snowflake,
+		worker.WithNamespace("orders"), worker.WithRange(1000, 1023))
 	check(err)
 	backfill, err := worker.NewBackfill(atomicgen.Snowflake, reserved)
 	check(err)

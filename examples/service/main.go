@@ -68,8 +68,9 @@ func serve(ctx context.Context, listener net.Listener, dir string, ntpServers []
 	if err != nil {
 		return err
 	}
-	// The command uses this namespace too, so its IDs and ours never clash.
-	lease, err := worker.Acquire(ctx, store, atomicgen.Snowflake, worker.WithNamespace("snowflake"))
+	// IDs are unique only within a namespace. The command has another by default, so
+	// use `atomicgen new --namespace orders` for IDs that must differ from ours.
+	lease, err := worker.Acquire(ctx, store, atomicgen.Snowflake, worker.WithNamespace("orders"))
 	if err != nil {
 		return err
 	}

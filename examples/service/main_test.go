@@ -51,7 +51,7 @@ func TestService(t *testing.T) {
 	testenv.Check(t, <-done)
 	store, err := filestore.Open(dir)
 	testenv.Check(t, err)
-	if _, records, err := worker.List(t.Context(), store, "snowflake"); err != nil || len(records) != 1 || records[0].State != worker.Released {
+	if _, records, err := worker.List(t.Context(), store, "orders"); err != nil || len(records) != 1 || records[0].State != worker.Released {
 		t.Errorf("after shutdown the records are %+v, %v", records, err)
 	}
 }
