@@ -55,6 +55,9 @@ func program(snippet, position string) string {
 func pages(t *testing.T) map[string]string {
 	names, err := filepath.Glob("../../docs/*.md")
 	testenv.Check(t, err)
+	guides, err := filepath.Glob("../../docs/guides/*.md")
+	testenv.Check(t, err)
+	names = append(names, guides...)
 	texts := map[string]string{}
 	for _, name := range append(names, "../../README.md", "../../CONTRIBUTING.md", "../../CHANGELOG.md") {
 		text, err := os.ReadFile(name)
@@ -73,6 +76,9 @@ func TestSnippetsCompile(t *testing.T) {
 	args := []string{"build", "-overlay", filepath.Join(dir, "overlay.json")}
 	for name, text := range pages(t) {
 		for _, at := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatchIndex(text, -1) {
+			if fileName.MatchString(text[at[2]:at[3]]) {
+				continue // TestGuides compiles the files of a package together.
+			}
 			position := fmt.Sprintf("%s:%d", filepath.Base(name), 1+strings.Count(text[:at[2]], "\n"))
 			pkg, file := fmt.Sprint("snippet", len(files)), filepath.Join(dir, fmt.Sprint(len(files), ".go"))
 			testenv.Check(t, os.WriteFile(file, []byte(program(text[at[2]:at[3]], position)), 0o600))

@@ -5,6 +5,7 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -65,11 +66,16 @@ func TestNamesExist(t *testing.T) {
 	names, checked := declared(t), 0
 	// It matches `worker.Acquire`, `Lease.Status` and `Advance(d)`, but not `RDTSC`.
 	mention := regexp.MustCompile("`(?:([a-z]\\w*)\\.)?(?:[A-Z]\\w*\\.)?([A-Z][a-z]\\w*)[`(\\[]")
+	guideCode := strings.Join(slices.Collect(maps.Values(guideFiles(t))), "\n")
 	for page, text := range pages(t) {
 		for _, match := range mention.FindAllStringSubmatch(text, -1) {
 			pkg, name := match[1], match[2]
 			// The page on migrating is mostly about other libraries' names, and the changelog has old ones.
 			if names[pkg] == nil || pkg == "" && (slices.Contains(foreign, name) || filepath.Base(page) == "migrating.md") || filepath.Base(page) == "CHANGELOG.md" {
+				continue
+			}
+			// A guide also speaks of what its own listings declare.
+			if pkg == "" && strings.Contains(page, "/guides/") && regexp.MustCompile(`(?m)^(type|func) `+name+`\b`).MatchString(guideCode) {
 				continue
 			}
 			checked++
