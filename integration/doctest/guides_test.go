@@ -166,6 +166,9 @@ func TestGuides(t *testing.T) {
 	testenv.Together(t, map[string]func(*testing.T){
 		"service": func(t *testing.T) { checkService(t, w) },
 		"partitions": func(t *testing.T) {
+			if n := w.query(t, "SELECT count(*) FROM pg_partition_tree('orders') WHERE isleaf"); n != "4" {
+				t.Errorf("the schema made %s partitions, want 4", n)
+			}
 			w.query(t, "SELECT add_orders_partition('2024-02-29 23:59Z')")
 			got := w.query(t, "SELECT pg_get_expr(relpartbound, oid) FROM pg_class WHERE relname = 'orders_2024_02'")
 			february := time.Date(2024, time.February, 1, 0, 0, 0, 0, time.UTC)

@@ -43,6 +43,18 @@ func TestWire(t *testing.T) {
 	}
 }
 
+func TestUploads(t *testing.T) {
+	pool := newDatabase(t)
+	_, err := pool.Exec(t.Context(), "CREATE TABLE uploads (id uuid PRIMARY KEY)")
+	check(t, err)
+	id := atomicgen.NewUUIDv7()
+	var stored atomicgen.UUID
+	check(t, pool.QueryRow(t.Context(), "INSERT INTO uploads (id) VALUES ($1) RETURNING id", id).Scan(&stored))
+	if stored != id {
+		t.Errorf("stored %v, want %v", stored, id)
+	}
+}
+
 func TestClockNeedsPartition(t *testing.T) {
 	pool := newDatabase(t)
 	clock := atomicgentest.NewClock(t)
