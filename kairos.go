@@ -83,7 +83,7 @@ func ParseKairos(s string) (k Kairos, err error) {
 // MustParseKairos is like [ParseKairos], but panics on an error. It is for constants.
 func MustParseKairos(s string) Kairos { return mustParse(ParseKairos(s)) }
 
-// Time returns the millisecond in which the Kairos was made.
+// Time returns the millisecond in which the Kairos was made, in UTC.
 func (k Kairos) Time() time.Time {
 	// The limit keeps the time of a value that is too wide from wrapping into range.
 	v := k.bits()

@@ -387,6 +387,9 @@ func UUIDv7At(t time.Time) (UUID, error) {
 // KairosBounds returns the lowest and highest Kairos of the milliseconds from
 // one time to another. Both ends are included, as in SQL's BETWEEN. The
 // range is clamped as in [Layout.Bounds].
+//
+// On a text column, the range is right only under a bytewise collation, such as
+// PostgreSQL's "C". Under a language collation it selects the wrong rows.
 func KairosBounds(from, to time.Time) (lo, hi Kairos, err error) {
 	first, last, err := kairosLayout.ticksOf(from, to)
 	if err != nil {

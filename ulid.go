@@ -24,7 +24,7 @@ func ParseULID(s string) (u ULID, err error) {
 // MustParseULID is like [ParseULID], but panics on an error. It is for constants.
 func MustParseULID(s string) ULID { return mustParse(ParseULID(s)) }
 
-// Time returns the millisecond in which the ULID was made.
+// Time returns the millisecond in which the ULID was made, in UTC.
 func (u ULID) Time() time.Time {
 	return time.UnixMilli(int64(binary.BigEndian.Uint64(u[:]) >> 16)).UTC()
 }

@@ -54,8 +54,8 @@ func NewUUIDv5(namespace UUID, name string) UUID {
 // Version returns the version field, 0 to 15.
 func (u UUID) Version() int { return int(u[6] >> 4) }
 
-// Time returns when an RFC 9562 UUID of version 1, 6 or 7 was made. Other
-// UUIDs hold no time.
+// Time returns when an RFC 9562 UUID of version 1, 6 or 7 was made, in UTC.
+// Other UUIDs hold no time.
 func (u UUID) Time() (time.Time, bool) {
 	if variant := u[8] >> 6; variant != 0b10 {
 		return time.Time{}, false
