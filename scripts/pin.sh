@@ -1,10 +1,9 @@
 #!/usr/bin/env bash
-# Pins each published module to the siblings that it imports, tidies it, and
+# Pins each published module to the siblings that it builds with, tidies it, and
 # commits the result. Run it last: a pin names a commit, so a rebase undoes it.
 #
-# A sibling is pinned at the last commit that changed what an importer builds of
-# it. So a run with nothing to do changes nothing. A module's own pins are such a
-# change, so each layer of modules is committed before the next can name it.
+# All pins name one commit. The siblings' own go.mod files have older pins there,
+# which does no harm, because Go takes the highest version that anything requires.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -14,23 +13,7 @@ if [[ -n $(git status --porcelain) ]]; then
 fi
 
 root=$(GOWORK=off go list -m)
-mapfile -t modules < <(go list -m)
-dir() { echo ".${1#"$root"}"; }
-
-# siblings lists the other modules of the workspace that a module builds with.
-siblings() {
-	go list -C "$(dir "$1")" -deps -test -f '{{with .Module}}{{if .Main}}{{.Path}}{{end}}{{end}}' ./... |
-		awk -v self="$1" '$0 != self' | sort -u
-}
-
-# last_change prints the commit at which a module is to be pinned.
-last_change() {
-	local other skip=(':!*_test.go' ':!*/testdata/*' ':!*.md' ':!docs' ':!scripts' ':!Makefile' ':!go.work*' ':!.ci')
-	for other in "${modules[@]}"; do
-		[[ $other != "$1"/* ]] || skip+=(":!$(dir "$other")")
-	done
-	git log -1 --format=%H -- "$(dir "$1")" "${skip[@]}"
-}
+subject="Move the pins"
 
 # alone runs go as an importer's would, but fetches the project from this checkout.
 alone() {
@@ -39,38 +22,40 @@ alone() {
 		go "$@" 2> >(grep -v '^go: downloading' >&2)
 }
 
-declare -A waiting version
-for published in $(scripts/published.sh); do
-	module=$root${published#.}
-	waiting[$module]=$(siblings "$module")
+# siblings has, for each published directory, the other modules that it builds with.
+declare -A siblings
+for dir in $(scripts/published.sh); do
+	siblings[$dir]=$(go list -C "$dir" -deps -test -f '{{with .Module}}{{if .Main}}{{.Path}}{{end}}{{end}}' ./... |
+		awk -v self="$root${dir#.}" '$0 != self' | sort -u)
 done
 
-while ((${#waiting[@]})); do
-	layer=()
-	for module in "${!waiting[@]}"; do
-		for sibling in ${waiting[$module]}; do
-			[[ ! -v waiting[$sibling] ]] || continue 2
-		done
-		layer+=("$module")
-	done
-	if ((${#layer[@]} == 0)); then
-		echo "pin: some of these modules import each other: ${!waiting[*]}" >&2
-		exit 1
-	fi
-
-	for module in "${layer[@]}"; do
-		for sibling in ${waiting[$module]}; do
-			[[ -v version[$sibling] ]] || version[$sibling]=$(alone list -m -f '{{.Version}}' "$sibling@$(last_change "$sibling")")
-			go mod edit -C "$(dir "$module")" -require "$sibling@${version[$sibling]}"
-		done
-		alone mod tidy -C "$(dir "$module")"
-		unset "waiting[$module]"
-	done
-
-	if [[ -n $(git status --porcelain) ]]; then
-		sleep 1 # versions are ordered by the second of their commit
-		git add --all
-		git commit --quiet -m "Move the pins" -m "An importer builds each sibling at its pinned commit, and those had changed."
-		git --no-pager log -1 --oneline --name-only
-	fi
+# pinned selects the files that an importer gets through a pin.
+pinned=(. ':!*_test.go' ':!*/testdata/*' ':!*.md' ':!docs' ':!scripts' ':!Makefile' ':!go.work' ':!.*')
+for module in $(go list -m | grep -vxFf <(printf '%s\n' "${siblings[@]}")); do
+	pinned+=(":!.${module#"$root"}")
 done
+
+# is_ours reports whether this script made a commit, and nobody has added to it.
+is_ours() {
+	[[ $(git log -1 --format=%s "$1") == "$subject" ]] && git diff --quiet "$1~" "$1" -- ':!*go.mod' ':!*go.sum'
+}
+
+# The pins name the last change to those files, other than a move of the pins.
+# So a second run changes nothing, which is how outside.sh tells that none is stale.
+for commit in $(git rev-list HEAD -- "${pinned[@]}"); do
+	is_ours "$commit" || break
+done
+
+for dir in "${!siblings[@]}"; do
+	for sibling in ${siblings[$dir]}; do
+		version=$(alone list -m -f '{{.Version}}' "$sibling@$commit")
+		go mod edit -C "$dir" -require "$sibling@$version"
+	done
+	alone mod tidy -C "$dir"
+done
+
+if [[ -n $(git status --porcelain) ]]; then
+	git add --all
+	git commit --quiet -m "$subject" -m "An importer builds each sibling at its pinned commit, and those had changed."
+	git --no-pager log -1 --oneline --name-only
+fi
