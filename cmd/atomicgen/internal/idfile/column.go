@@ -2,7 +2,6 @@ package idfile
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -13,19 +12,12 @@ import (
 )
 
 const (
-	maxHeadings = 10      // rows before the first ID that may be titles or headers
-	delimiters  = "\t|;," // in order of how seldom they turn up inside a cell
-	shortCell   = 10      // counts and prices are no longer than this, and real IDs are
-	longCell    = 15      // telephone numbers and timestamps are shorter than this
+	maxHeadings   = 10      // rows before the first ID that may be titles or headers
+	delimiters    = "\t|;," // in order of how seldom they turn up inside a cell
+	csvDelimiters = "\t;,"  // those whose cells may be quoted
 )
 
-var (
-	idHeader = regexp.MustCompile(`(?i)^(\w+_)?(id|uuid|ulid|guid)$`)
-	// brokenID matches one word that starts as an ID does, or is long and has digits inside.
-	brokenID         = regexp.MustCompile(`^(?:(?:[-+{]?[0-9]|\\+x|\w+_[0-9]\w{15}|\w+_\w[0-7]\w{23}|\w+_[0-9][0-7][0-9a-z]{8})\S*|[{]?(?:[A-Za-z-]*[0-9]){3}[0-9A-Za-z:}-]{5,}|[0-9A-Za-z]{9,}[0-9][A-Za-z][0-9A-Za-z]*)$`)
-	nullOrLongNumber = regexp.MustCompile(`(?i)^(null|\\N)$|[0-9]{15}`)
-	date             = regexp.MustCompile(`^[0-9]{4}-[0-9]{2}-[0-9]{2}$`)
-)
+var idHeader = regexp.MustCompile(`(?i)^(\w+_)?(id|uuid|ulid|guid)$`)
 
 // A column says where each row has its ID. With no delimiter, that is the whole line.
 type column struct {
@@ -38,11 +30,11 @@ type column struct {
 // whether there is a row of data, which is then the current one.
 func (r *reader) findColumn() (more bool, err error) {
 	number, _ := strconv.Atoi(r.Column)
-	possible, emptyTable := delimiters, false
+	next, emptyTable := r.nextUnsplit, false
 	if r.Column == "" {
-		possible = ""
+		next = func() bool { return r.next("") }
 	}
-	for len(r.headings) <= maxHeadings && r.next(possible) {
+	for len(r.headings) <= maxHeadings && next() {
 		var isHeader, isData bool
 		switch {
 		case r.Column == "":
@@ -55,8 +47,12 @@ func (r *reader) findColumn() (more bool, err error) {
 		default:
 			isHeader, err = r.matchName()
 		}
-		if err != nil || isData {
-			return isData, cmp.Or(err, r.checkHeadings())
+		if err != nil {
+			return false, err
+		}
+		if isData {
+			r.putBack(r.row)
+			return r.next(r.delimiter), r.checkHeadings()
 		}
 		emptyTable = emptyTable || strings.HasPrefix(r.row, "(0 row")
 		if !r.skipDecoration() {
@@ -80,14 +76,19 @@ func (r *reader) findColumn() (more bool, err error) {
 
 // matchName sets the column if the row is a header that names it.
 func (r *reader) matchName() (bool, error) {
-	named := func(cell string) bool { return strings.EqualFold(Clean(cell), r.Column) }
+	named := func(cell string) bool {
+		return strings.EqualFold(Clean(strings.ReplaceAll(cell, "\n", " ")), r.Column)
+	}
 	for _, d := range delimitersIn(r.row) {
-		r.split(r.row, d)
-		if at := slices.IndexFunc(r.cells, named); at >= 0 {
-			if slices.ContainsFunc(r.cells[at+1:], named) {
+		cells := split(r.row, d)
+		if at := slices.IndexFunc(cells, named); at >= 0 {
+			if slices.ContainsFunc(cells[at+1:], named) {
 				return false, fmt.Errorf("two columns are named %q: give a number", r.Column)
 			}
-			r.column = column{string(d), at, len(r.cells)}
+			if d != '|' && !quotesClose(r.row, cells, d) {
+				return false, errUnclosed
+			}
+			r.column = column{string(d), at, len(cells)}
 			return true, nil
 		}
 	}
@@ -99,7 +100,7 @@ func (r *reader) matchName() (bool, error) {
 func (r *reader) matchNumber(index int) (bool, error) {
 	var fits, inHeader string
 	for _, d := range delimitersIn(r.row) {
-		if r.split(r.row, d); index < len(r.cells) && looksLikeID(r.Parser, Clean(r.cells[index])) {
+		if cells := split(r.row, d); index < len(cells) && looksLikeID(r.Parser, Clean(cells[index])) {
 			fits += string(d)
 			if len(r.headings) > 0 && strings.ContainsRune(r.headings[len(r.headings)-1], d) {
 				inHeader += string(d)
@@ -111,7 +112,6 @@ func (r *reader) matchNumber(index int) (bool, error) {
 		return false, nil
 	case 1:
 		r.column = column{delimiter: d, index: index}
-		r.split(r.row, rune(d[0]))
 		return true, nil
 	default:
 		return false, fmt.Errorf("column %s could be split by any of %q: add a header, and name the column", r.Column, d)
@@ -122,10 +122,10 @@ func (r *reader) matchNumber(index int) (bool, error) {
 func (r *reader) matchValue() (bool, error) {
 	cell := onlyCell(r.row)
 	if !hasColumns(cell) {
-		return !date.MatchString(cell) && (looksLikeID(r.Parser, cell) || nullOrLongNumber.MatchString(cell)), nil
+		return !isDate(cell) && (looksLikeID(r.Parser, cell) || isNull(cell) || hasLongNumber(cell)), nil
 	}
 	for i, part := range strings.FieldsFunc(cell, isDelimiter) {
-		if part = Clean(part); (i == 0 || len(part) > shortCell) && !date.MatchString(part) && looksLikeID(r.Parser, part) {
+		if part = Clean(part); (i == 0 || len(part) > shortCell) && !isDate(part) && looksLikeID(r.Parser, part) {
 			return false, fmt.Errorf("%.64q: %w", cell, errColumns)
 		}
 	}
@@ -142,27 +142,10 @@ func delimitersIn(row string) []rune {
 	return slices.DeleteFunc([]rune(delimiters), func(d rune) bool { return d != ',' && !strings.ContainsRune(row, d) })
 }
 
-// looksLikeID reports whether a cell is an ID or a broken one, and not a heading
-// or several cells split at the wrong delimiter.
-func looksLikeID(p anyid.Parser, cell string) bool {
-	v, err := p.Parse(cell)
-	switch {
-	case err == nil:
-		return v.Prefix != "column" || len(cell) >= longCell // tools make up the header column_1
-	case errors.Is(err, anyid.ErrCutOff), anyid.IsRounded(cell), anyid.IsKeyed(cell):
-		return true
-	case strings.ContainsAny(cell, delimiters):
-		return false
-	case p.Quoted && slices.ContainsFunc(anyid.FindTyped(cell), brokenID.MatchString):
-		return true
-	}
-	return brokenID.MatchString(cell)
-}
-
 // checkHeadings fails if a line that was skipped has an ID in the column.
 func (r *reader) checkHeadings() error {
 	for line := range strings.SplitSeq(strings.Join(r.headings, "\n"), "\n") {
-		if r.delimiter != "" && r.hasID(line) {
+		if r.delimiter != "" && (r.hasID(line) || r.quoteHidesID(line)) {
 			return fmt.Errorf("%.64q has an ID, but is above the header or inside a quoted title", line)
 		}
 	}
@@ -172,10 +155,14 @@ func (r *reader) checkHeadings() error {
 // hasID reports whether a line is a whole row, with what can only be an ID in the column.
 func (c column) hasID(line string) bool {
 	cells := strings.Split(strings.TrimPrefix(line, "|"), c.delimiter)
-	if len(cells) < max(c.width, c.index+1) {
-		return false
-	}
-	cell := Clean(cells[c.index])
-	_, err := new(anyid.Parser).Parse(cell)
-	return err == nil && len(cell) >= longCell || anyid.IsKeyed(cell)
+	return len(cells) >= max(c.width, c.index+1) && isSurelyID(cells[c.index])
+}
+
+// quoteHidesID reports whether a line that was skipped may be the first row of a table
+// with no header. A stray quote upsets the count of its cells, so any of them may be the ID.
+func (r *reader) quoteHidesID(line string) bool {
+	isID := func(cell string) bool { return len(Clean(cell)) > shortCell && looksLikeID(r.Parser, Clean(cell)) }
+	delimiter := rune(r.delimiter[0])
+	isStray := strings.Count(line, `"`)%2 == 1 || !quotesClose(line, split(line, delimiter), delimiter)
+	return r.width == 0 && isStray && slices.ContainsFunc(strings.Split(line, r.delimiter), isID)
 }

@@ -1,8 +1,9 @@
 // Package idfile reads IDs from files as people save them: plain lists, CSV,
 // TSV and the tables that database clients print.
 //
-// [Read] decodes the input (text.go), splits it into rows (rows.go), finds the
-// column once from the first rows (column.go), and then reads each row's cell.
+// [Read] decodes the input (text.go) and cuts it into lines (lines.go). It skips the
+// titles and finds the delimiter and the column from the first rows (column.go and
+// guess.go). Then it reads each row's cells, with encoding/csv if they are CSV (table.go).
 // It never looks ahead, so it can follow a live stream.
 package idfile
 
@@ -22,7 +23,7 @@ var (
 	errLongLine = errors.New("it is over 1 MiB long, so this is no list of IDs")
 	errColumns  = errors.New("it has several columns: choose one with --column")
 	errRagged   = errors.New("its columns do not match the rest")
-	errUnclosed = errors.New("a quote opens here and is not closed within 1 MiB")
+	errUnclosed = errors.New("a quote opens a cell here, and none closes it within 1 MiB: put the whole cell in quotes, and double those inside it")
 
 	rule     = regexp.MustCompile("^(?:[-+=|: \u2500-\u257f]*[-=─═]{2}[-+=|: \u2500-\u257f]*|```\\w*)$")
 	footer   = regexp.MustCompile(`^(?:\([0-9]+ rows?( affected)?\)$|[0-9]+ rows? in set|Time: [0-9.]+ ms)`)
@@ -48,7 +49,7 @@ type Options struct {
 
 type reader struct {
 	Options
-	*rows
+	table
 	column
 	headings     []string // the titles and headers, which joined files repeat
 	blank, empty int64    // counts of skipped lines, and of rows with an empty ID cell
@@ -61,7 +62,7 @@ func Read(input io.Reader, o Options, yield func(Item) error) error {
 	if err != nil {
 		return err
 	}
-	r := &reader{Options: o, rows: newRows(text)}
+	r := &reader{Options: o, table: table{lines: newLines(text)}}
 	more, err := r.findColumn()
 	if more && err == nil {
 		err = r.readCells(yield)
@@ -138,13 +139,11 @@ func (r *reader) chosenCell() (cell string, err error) {
 	return cell, nil
 }
 
-// swallowsRows reports whether the quote that makes a row span lines is a stray
-// one: a later line has its own ID, or closes the quote in mid-cell.
+// swallowsRows reports whether the quotes that make a cell span lines are stray
+// ones, because a later line of the cell has an ID of its own.
 func (r *reader) swallowsRows() bool {
-	return slices.ContainsFunc(strings.Split(r.row, "\n")[1:], func(line string) bool {
-		inside, after, _ := strings.Cut(strings.ReplaceAll(line, `""`, ""), `"`)
-		restOfCell, _, _ := strings.Cut(after, r.delimiter)
-		return r.hasID(inside) || !isBlank(restOfCell)
+	return slices.ContainsFunc(r.cells, func(cell string) bool {
+		return slices.ContainsFunc(strings.Split(cell, "\n")[1:], r.hasID)
 	})
 }
 

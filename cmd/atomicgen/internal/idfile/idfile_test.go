@@ -48,6 +48,11 @@ func TestSavedFormsReadAsACleanFile(t *testing.T) {
 		{"```csv\n@\n#\n```\n", "", "rule"},
 		{"CustomerRef\n@\nCustomerRef\n#\n", "", "repeated"},
 		{"2025-06-01\nAccountKey1\n@\n#\n", "", "heading"},
+		{"S3ObjectKey\nSha256Hash\nAddress1Line\norders_2025-06-01\norders2025.csv\n@\n#\n", "", "line 5: skipped the heading"},
+		{"name,id\n\nLee, \"@\" \n\nKim,#\n\n", "id", "3 blank"},
+		{"\"Lee\";@\n\"Kim\";#\n", "2", ""},
+		{"n,\"Order\nid\"\n1,@\n2,#\n", "order id", "heading"},
+		{"\"Q3\" orders, final\nLee,@\nKim,#\n", "2", "heading"},
 		{"tags,id\na|1|b,@\nb|2|c,#\n", "2", "heading"},
 		{"order_id\norder_@\nline_item_#\n", "", "heading"},
 		{"column_1\n@\n#\n", "", `line 1: skipped the heading "column_1"`},
@@ -65,11 +70,11 @@ func TestSavedFormsReadAsACleanFile(t *testing.T) {
 		{"@,\"two\nlines\"\n#,Kim\n", "1", ""},
 		{"3 rows in set,@\nKim,#\n", "2", ""},
 		{"name,ID\n\"Lee, \"\"A\"\"\",@\n\"two\nlines\", \"#\"\n", "id", "heading"},
-		{"size,name,id\n5\" pipe,\"Lee, A\",@\n\"Big\" Al,\"Kim, B\",\"#\"\n", "id", "heading"},
+		{"size,name,id\n5\" pipe,\"Lee, A\",@\nAl \"Big\" Lee,\"Kim, B\",\"#\"\n", "id", "heading"},
 		{"name,size,id\n\"Lee, A\",5\" pipe,@\n\"Kim, B\" ,\"5\" pipe\",=\"#\"\n", "id", "heading"},
 		{"size;name;id\n5\" pipe;\"two\nlines\";@\n1;\"two\nlines\" ;\"#\" \n", "id", "heading"},
-		{"id\n@" + strings.Repeat(",x\"", 2*maxStrayQuotes) + "\n#\n", "id", "heading"},
-		{"name,id,size\n\"two\nlines\",@,5\" pipe\n\"Big\" Al,#,\"two\nlines\"\n", "id", "heading"},
+		{"id\n@" + strings.Repeat(",x\"", 500) + "\n#\n", "id", "heading"},
+		{"name,id,size\n\"two\nlines\",@,5\" pipe\n\"Al \"Big\" Lee\",#,\"two\nlines\"\n", "id", "heading"},
 		{"Report\nsep=;\nprice;id\n1,5;@\n;;\n2,5;#;\n", "id", "sep=;"},
 		{"price;id\n1,5;@\n2,5;#\n", "2", "heading"},
 		{"\ufeff\"id\"\tsize\n@\t5\" pipe\n#\n", "id", "heading"},
@@ -119,17 +124,25 @@ func TestBadInputIsNamed(t *testing.T) {
 		{"name,id\nLee\n", "id", "line 2: \"Lee\": its columns"},
 		{"price,id\n1,5,@\n", "id", "its columns"},
 		{"name,id\n\"Lee,@\nKim,#\n", "id", "line 2: a quote opens"},
-		{"name,id\n\"Lee,@\nK\"im,#\n", "id", "its columns"},
-		{"name,id\nLee,\"12\"34\n", "id", "line 2: atomicgen: parse ID"},
+		{"name,id\n\"Lee,@\nK\"im,#\n", "id", "line 2: a quote opens"},
+		{"name,id\nLee,\"12\"34\n", "id", "line 2: a quote opens"},
 		{"name,id\nLee,\"1,@\" \n", "id", "line 2: "},
 		{"@\n\"Lee,#\n", "", "line 2: "},
-		{"id,name\n@,\"Lee\n\"#\",Kim\n", "id", "its columns"},
+		{"id,name\n@,\"Lee\n\"#\",Kim\n", "id", "line 2: a quote opens"},
 		{"@\n\x1b[2Jx\n", "", `"\x1b[2Jx"`},
 		{"\x1b]0;x\a\n@\n", "", `"\x1b]0;x\a"`},
 		{"\"Lee,@\nKim,#\n", "2", "line 1: a quote opens"},
 		{"\"Lee,@\nKim\",n/a\nAl,#\n", "2", "inside a quoted title"},
 		{"name,id\n\"\nKim,@\nAl\",#\n", "id", "its columns"},
 		{"Lee,@\nname,id\nKim,@\n", "id", "above the header"},
+		{"name,id\n\"Big\" Al,@\nKim,#\n", "id", "line 2: a quote opens"},
+		{"name,id,n\n\"Big\" Al,@,\"x\",#\n", "id", "line 2: a quote opens"},
+		{"\"Big\" Al,0JS9D3WVW07V2\nKim,#\n", "2", "inside a quoted title"},
+		{"id,\"Big\" Al,n\n@,x,1\n", "id", "line 1: a quote opens"},
+		{"name,id\n\nLee,@\n\"" + strings.Repeat("x\n", maxRow) + "\",#\n", "id", "line 4: a quote opens"},
+		{"5\" pipe;\"two\nlines\";@\n1;x;#\n", "3", "inside a quoted title"},
+		{"f81d4fae-7dec-11\n@\n", "", "line 1: atomicgen: parse ID"},
+		{"order_04xj3sryhk…\n@\n", "", "line 1: after the prefix"},
 		{"sku_1\n@\n", "", "may be a header or an ID"},
 		{"order_1,Lee\nuser_2,Kim\n", "1", "may be a header or an ID"},
 		{"PK\x03\x04", "", "xlsx"},
@@ -160,6 +173,28 @@ func TestShortPrefixedIDsAreNoHeading(t *testing.T) {
 	for input, want := range map[string]string{"order_1\n": "1 ", "order_1\norder_2\norder_3\n": "1 2 3 ", "column_1\norder_2\norder_3\n": "2 3 ", "id\norder_2\nuser_3\n": "2 3 "} {
 		if items, _, err := read(strings.NewReader(input), ""); items != want || err != nil {
 			t.Errorf("%q gave %s, %v", input, items, err)
+		}
+	}
+}
+
+// A live stream has its next line only once the last one has been handled.
+func TestReadNeverLooksAhead(t *testing.T) {
+	for _, c := range []struct{ input, column string }{
+		{"@\n#\n", ""},
+		{"name,id\n\"two\nlines\",@\n5\" pipe,#\n", "id"},
+		{"\"Lee\";@\n\"Kim\";#\n", "2"},
+	} {
+		input, items := expand(c.input), 0
+		stream := strings.NewReader(input)
+		err := Read(iotest.OneByteReader(stream), Options{Column: c.column, Note: func(string) {}}, func(item Item) error {
+			items++
+			if taken := input[:len(input)-stream.Len()]; !strings.HasSuffix(taken, item.Value.String()+"\n") {
+				t.Errorf("%v came after %q was read", item.Value, taken)
+			}
+			return nil
+		})
+		if err != nil || items != 2 {
+			t.Errorf("%q gave %d items, %v", input, items, err)
 		}
 	}
 }

@@ -33,19 +33,6 @@ func decode(input io.Reader) (io.Reader, error) {
 	return r, nil
 }
 
-// scanLines is a bufio.SplitFunc for as many whole lines as have arrived. Scanning
-// and copying them one by one makes an audit a third slower.
-func scanLines(data []byte, atEOF bool) (advance int, lines []byte, err error) {
-	end := len(data)
-	if !atEOF { // a last CR may be half of a CRLF
-		end = bytes.LastIndexAny(bytes.TrimSuffix(data, []byte("\r")), "\r\n") + 1
-	}
-	if end == 0 {
-		return 0, nil, nil
-	}
-	return end, data[:end], nil
-}
-
 func trim(s string) string { return strings.TrimFunc(s, isPadding) }
 
 func isPadding(r rune) bool {
