@@ -18,6 +18,7 @@ require (
 	github.com/atomicgen/atomicgen/store/redisstore v0.0.0
 	github.com/segmentio/ksuid v1.0.4
 	github.com/sony/sonyflake v1.2.0
+	go.jetify.com/typeid/v2 v2.0.0-alpha.3
 	golang.org/x/perf v0.0.0-20260908200009-22c9c6c9d4da
 	golang.org/x/sys v0.49.0
 )
