@@ -29,6 +29,7 @@ import (
 	"github.com/atomicgen/atomicgen/internal/bsontext"
 	"github.com/atomicgen/atomicgen/internal/errs"
 	"github.com/atomicgen/atomicgen/internal/param"
+	"github.com/atomicgen/atomicgen/internal/printtext"
 )
 
 // An ID is a Kairos, a ULID, a UUID, or a typed.ID over one of them. A 64-bit
@@ -48,6 +49,7 @@ type idPointer interface {
 	encoding.BinaryUnmarshaler
 	sql.Scanner
 	ScanRedis(string) error
+	UnmarshalParam(string) error
 }
 
 // A UUID holds an ID for PostgreSQL's uuid, or any column of UUID text.
@@ -64,7 +66,6 @@ func AsBinary[T ID](id T) Binary[T] { return Binary[T]{Core[T, binaryForm]{id}} 
 
 // A form is how a column holds 16 bytes.
 type form interface {
-	value(atomicgen.UUID) driver.Value
 	gormType() string
 }
 
@@ -72,9 +73,6 @@ type (
 	uuidForm   struct{}
 	binaryForm struct{}
 )
-
-func (uuidForm) value(u atomicgen.UUID) driver.Value   { return u.String() }
-func (binaryForm) value(u atomicgen.UUID) driver.Value { return u.Bytes() }
 
 func (uuidForm) gormType() string   { return "uuid" }
 func (binaryForm) gormType() string { return "bytes" }
@@ -98,48 +96,71 @@ func (f *Core[T, F]) pointer() idPointer { return any(&f.HeldID).(idPointer) }
 
 // Value implements [driver.Valuer] with UUID text or 16 bytes.
 func (f Core[T, F]) Value() (driver.Value, error) {
+	raw, err := f.bytes()
+	if err != nil {
+		return nil, err
+	}
 	var form F
-	if raw := plainBytes(&f.HeldID); raw != nil {
-		return form.value(*raw), nil
+	if _, isBinary := any(form).(binaryForm); isBinary {
+		return raw.Bytes(), nil
+	}
+	return raw.String(), nil
+}
+
+// bytes returns the 16 bytes of the ID, or an error for one that could not be read back.
+// It names each bare type, since calling a method through T would allocate.
+func (f *Core[T, F]) bytes() (atomicgen.UUID, error) {
+	switch id := any(&f.HeldID).(type) {
+	case *atomicgen.UUID:
+		return *id, nil
+	case *atomicgen.ULID:
+		return id.UUID(), nil
+	case *atomicgen.Kairos:
+		return checkKairos(id.UUID())
 	}
 	raw := f.HeldID.Bytes()
 	if len(raw) != 16 {
-		return nil, errs.Prefix("column").Errorf(atomicgen.ErrType, "%s is a 64-bit ID: pass it as it is, to a bigint column", f.HeldID)
+		return atomicgen.UUID{}, errs.Prefix("column").Errorf(atomicgen.ErrType, "%s is a 64-bit ID: pass it as it is, to a bigint column", f.HeldID)
 	}
-	// Bytes cannot fail, so only reading them back shows a Kairos that is too wide.
-	var back Core[T, F]
-	if err := back.Scan(raw); err != nil {
-		return nil, err
+	if _, isKairos := any((*T)(nil)).(interface{ Bare() atomicgen.Kairos }); isKairos {
+		return checkKairos(atomicgen.UUID(raw))
 	}
-	return form.value(atomicgen.UUID(raw)), nil
+	return atomicgen.UUID(raw), nil
 }
 
-// plainBytes returns the bytes of a ULID or a UUID, or nil for any other ID. Those
-// two need no check, and calling their methods through T would double the time.
-func plainBytes(id any) *atomicgen.UUID {
-	switch id := id.(type) {
-	case *atomicgen.ULID:
-		return (*atomicgen.UUID)(id)
-	case *atomicgen.UUID:
-		return id
-	}
-	return nil
+// checkKairos fails for the bytes of a Kairos that is too wide.
+func checkKairos(raw atomicgen.UUID) (atomicgen.UUID, error) {
+	_, err := atomicgen.KairosFromUUID(raw)
+	return raw, err
 }
 
 // Scan implements [sql.Scanner] for a text, uuid or binary column.
 func (f *Core[T, F]) Scan(src any) error {
 	if raw, ok := src.([]byte); ok && len(raw) == 16 {
-		if dst := plainBytes(&f.HeldID); dst != nil {
-			*dst = atomicgen.UUID(raw)
-			return nil
-		}
-		return f.pointer().Scan(atomicgen.UUID(raw)) // the ID would refuse the slice, and name this package
+		return f.setBytes(raw)
 	}
-	// The interface matches a Field, and a type defined on one. A pointer may be nil.
-	if own, ok := src.(interface{ core() Core[T, F] }); ok && reflect.TypeOf(src).Kind() != reflect.Pointer {
-		src = own.core().HeldID
+	// The interface matches a Field, a type defined on one, and pointers, which may be nil.
+	if reflect.ValueOf(src).Kind() == reflect.Struct {
+		if own, ok := src.(interface{ core() Core[T, F] }); ok {
+			src = own.core().HeldID
+		}
 	}
 	return f.pointer().Scan(src)
+}
+
+// setBytes reads 16 bytes. The ID's own Scan would refuse the slice, and name this package.
+func (f *Core[T, F]) setBytes(raw []byte) error {
+	switch id := any(&f.HeldID).(type) {
+	case *atomicgen.UUID:
+		*id = atomicgen.UUID(raw)
+	case *atomicgen.ULID:
+		*id = atomicgen.ULID(raw)
+	case *atomicgen.Kairos:
+		return id.UnmarshalBinary(raw)
+	default:
+		return f.pointer().Scan(atomicgen.UUID(raw))
+	}
+	return nil
 }
 
 func (f Core[T, F]) core() Core[T, F] { return f } //nolint:unused // Scan calls it through an interface
@@ -166,7 +187,11 @@ func (f Core[T, F]) String() string { return f.HeldID.String() }
 // Format implements [fmt.Formatter]. Every verb gets the text that fmt prints for the
 // ID, which a typed ID has even where its String method panics.
 func (f Core[T, F]) Format(state fmt.State, verb rune) {
-	_, _ = fmt.Fprintf(state, fmt.FormatString(state, verb), fmt.Sprint(f.HeldID))
+	text, err := f.MarshalText()
+	if err != nil {
+		text = fmt.Append(nil, f.HeldID)
+	}
+	printtext.Write(state, verb, text)
 }
 
 // JSONSchemaAlias tells invopop/jsonschema that the ID is a string.
@@ -189,11 +214,11 @@ func (f Core[T, F]) MarshalBinary() ([]byte, error) { return f.HeldID.MarshalBin
 func (f *Core[T, F]) UnmarshalBinary(data []byte) error { return f.pointer().UnmarshalBinary(data) }
 
 // UnmarshalParam reads a path, query or form value, for gin and echo.
-func (f *Core[T, F]) UnmarshalParam(s string) error { return f.UnmarshalText([]byte(s)) }
+func (f *Core[T, F]) UnmarshalParam(s string) error { return f.pointer().UnmarshalParam(s) }
 
 // Bind reads a parameter for oapi-codegen, which would otherwise look for the
 // struct's fields.
-func (f *Core[T, F]) Bind(s string) error { return f.UnmarshalText([]byte(s)) }
+func (f *Core[T, F]) Bind(s string) error { return f.pointer().UnmarshalParam(s) }
 
 // EncodeValues writes the text for go-querystring. That passes a nil pointer as the
 // zero value, which is therefore written as empty.

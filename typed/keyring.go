@@ -106,14 +106,14 @@ type keyedEntity interface{ Keyring() *Keyring }
 // asKeyed returns nil for an entity with plain text. It asks a pointer, so that a
 // method with a pointer receiver is not passed over.
 func asKeyed[E Entity]() keyedEntity {
+	if reflect.TypeFor[*E]().NumMethod() == 1 { // most entities have only Prefix
+		return nil
+	}
 	if entity, ok := any(new(E)).(keyedEntity); ok {
 		return entity
 	}
-	// Most entities have only Prefix, and are spared the search by name.
-	if t := reflect.TypeFor[*E](); t.NumMethod() > 1 {
-		if _, ok := t.MethodByName("Keyring"); ok {
-			return misdeclared{}
-		}
+	if _, ok := reflect.TypeFor[*E]().MethodByName("Keyring"); ok {
+		return misdeclared{}
 	}
 	return nil
 }
@@ -125,7 +125,7 @@ type misdeclared struct{}
 func (misdeclared) Keyring() *Keyring { return nil }
 
 // appendKeyed appends what follows the prefix.
-func (id Core[E, K]) appendKeyed(b []byte, ring *Keyring, prefix string) ([]byte, error) {
+func (id *Core[E, K]) appendKeyed(b []byte, ring *Keyring, prefix string) ([]byte, error) {
 	keys, err := ring.keys(prefix)
 	if err != nil {
 		return b, err

@@ -5,19 +5,20 @@ import (
 	"database/sql/driver"
 	"net/url"
 	"reflect"
-	"strings"
 	"unsafe"
 
 	"github.com/atomicgen/atomicgen"
 	"github.com/atomicgen/atomicgen/internal/bsontext"
 	"github.com/atomicgen/atomicgen/internal/keyed"
 	"github.com/atomicgen/atomicgen/internal/param"
+	"github.com/atomicgen/atomicgen/internal/typeid"
 )
 
 // MarshalText implements [encoding.TextMarshaler], which JSON uses too.
-func (id Core[E, K]) MarshalText() ([]byte, error) { return id.AppendText(id.buffer()) }
-
-func (Core[E, K]) buffer() []byte { return make([]byte, 0, len(E{}.Prefix())+1+keyed.Len) }
+func (id Core[E, K]) MarshalText() ([]byte, error) {
+	prefix := E{}.Prefix()
+	return id.appendText(make([]byte, 0, len(prefix)+1+keyed.Len), prefix)
+}
 
 // UnmarshalText implements [encoding.TextUnmarshaler] with [Parse].
 func (id *Core[E, K]) UnmarshalText(text []byte) error { return id.Set(view(text)) }
@@ -57,10 +58,13 @@ func (id *Core[E, K]) UnmarshalBinary(data []byte) error {
 
 // ScanRedis reads a field of a hash for go-redis: the binary form or text.
 func (id *Core[E, K]) ScanRedis(s string) error {
-	if suffix := s[strings.LastIndexByte(s, '_')+1:]; len(suffix) == keyed.Len {
-		return id.Set(s) // the binary form is never so long
+	// The binary form is never as long as keyed text.
+	if _, suffix, _ := typeid.Split(s); len(suffix) != keyed.Len {
+		if err := refuseKeyed[E](); err != nil {
+			return err
+		}
 	}
-	return id.UnmarshalBinary([]byte(s))
+	return id.Set(s)
 }
 
 // UnmarshalParam reads a path, query or form value, for gin and echo.
@@ -136,9 +140,11 @@ func (id Core[E, K]) Value() (driver.Value, error) { return id.BareID.Value() }
 
 // Scan implements [sql.Scanner] as the bare ID does.
 func (id *Core[E, K]) Scan(src any) error {
-	// The interface matches the entity's IDs, defined types too. A pointer may be nil.
-	if own, ok := src.(interface{ core() Core[E, K] }); ok && reflect.TypeOf(src).Kind() != reflect.Pointer {
-		src = own.core().BareID
+	// The interface matches the entity's IDs, defined types too, and pointers, which may be nil.
+	if reflect.ValueOf(src).Kind() == reflect.Struct {
+		if own, ok := src.(interface{ core() Core[E, K] }); ok {
+			src = own.core().BareID
+		}
 	}
 	return any(&id.BareID).(sql.Scanner).Scan(src)
 }

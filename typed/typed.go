@@ -24,16 +24,10 @@ import (
 	"strings"
 
 	"github.com/atomicgen/atomicgen"
-	"github.com/atomicgen/atomicgen/internal/errs"
 	"github.com/atomicgen/atomicgen/internal/keyed"
+	"github.com/atomicgen/atomicgen/internal/printtext"
 	"github.com/atomicgen/atomicgen/internal/typeid"
 )
-
-// ErrPrefix reports text with another entity's prefix, or with none. A fault
-// after the prefix is an [*atomicgen.ParseError].
-var ErrPrefix = errors.New("typed: wrong prefix")
-
-var errorf = errs.Prefix("typed").Errorf
 
 // An Entity is an empty struct that names a prefix: up to 63 of a-z and '_',
 // with a letter at each end. With any other, parsing and marshalling fail with
@@ -120,20 +114,20 @@ func (id Core[E, K]) IsZero() bool { return id == Core[E, K]{} }
 // Shard returns the shard of the bare ID.
 func (id Core[E, K]) Shard(n int) int { return id.BareID.Shard(n) }
 
-const (
-	maxPrefixLen = 63
-	maxTextLen   = maxPrefixLen + 1 + keyed.Len
-)
+const maxTextLen = typeid.MaxPrefixLen + 1 + keyed.Len
 
 // String returns the prefix, '_' and the text of the bare ID, or the keyed text.
 // It panics if the entity's [Keyring] is nil or cannot be used, because the text of
 // every ID would then be an error that a program could take for the ID.
 func (id Core[E, K]) String() string {
-	text, err := id.textOrStandIn()
-	if err != nil && !errors.Is(err, atomicgen.ErrRange) {
+	text, err := id.AppendText(make([]byte, 0, maxTextLen))
+	if err == nil {
+		return string(text)
+	}
+	if asKeyed[E]() != nil && !errors.Is(err, atomicgen.ErrRange) {
 		panic(err)
 	}
-	return text
+	return id.standIn(err)
 }
 
 // Format implements [fmt.Formatter]. Every verb gets [Core.String], since %d and
@@ -142,40 +136,39 @@ func (id Core[E, K]) String() string {
 // Package fmt recovers from a panic, and would print the same for every ID. So where
 // String panics, Format writes the error and a hash that tells this process's IDs apart.
 func (id Core[E, K]) Format(f fmt.State, verb rune) {
-	text, _ := id.textOrStandIn()
-	_, _ = fmt.Fprintf(f, fmt.FormatString(f, verb), text)
+	text, err := id.MarshalText()
+	if err != nil {
+		text = []byte(id.standIn(err))
+	}
+	printtext.Write(f, verb, text)
 }
 
 var hashSeed = maphash.MakeSeed()
 
-// textOrStandIn returns something to print for any ID, and the error if that is not
-// the keyed text that it should be. Two IDs never get the same, and a keyed one stays hidden.
-func (id Core[E, K]) textOrStandIn() (string, error) {
-	text, err := id.AppendText(make([]byte, 0, maxTextLen))
-	switch {
-	case err == nil:
-		return string(text), nil
-	case asKeyed[E]() != nil:
-		return fmt.Sprintf("%s_(%v; hash %x)", E{}.Prefix(), err, maphash.Comparable(hashSeed, id)), err
-	default:
-		return E{}.Prefix() + "_" + id.BareID.String(), nil // a log should still show it
+// standIn returns something to print for an ID that has no text because of err.
+// Two IDs never get the same, and a keyed one stays hidden.
+func (id Core[E, K]) standIn(err error) string {
+	if asKeyed[E]() != nil {
+		return fmt.Sprintf("%s_(%v; hash %x)", E{}.Prefix(), err, maphash.Comparable(hashSeed, id))
 	}
+	return E{}.Prefix() + "_" + id.BareID.String() // a log should still show it
 }
 
 // AppendText implements [encoding.TextAppender]. It allocates only to grow b.
-func (id Core[E, K]) AppendText(b []byte) ([]byte, error) {
-	prefix, err := prefixOf[E]()
-	if err != nil {
-		return b, err
+func (id Core[E, K]) AppendText(b []byte) ([]byte, error) { return id.appendText(b, E{}.Prefix()) }
+
+func (id *Core[E, K]) appendText(b []byte, prefix string) (text []byte, err error) {
+	if !typeid.IsPrefix(prefix) {
+		return b, entityError[E]()
 	}
-	text := b
+	text = b
 	if prefix != "" {
 		text = append(append(text, prefix...), '_')
 	}
 	if entity := asKeyed[E](); entity != nil {
 		text, err = id.appendKeyed(text, entity.Keyring(), prefix)
 	} else {
-		text, err = id.appendBare(text)
+		text, err = appendBare(text, &id.BareID)
 	}
 	if err != nil {
 		return b, err
@@ -183,17 +176,18 @@ func (id Core[E, K]) AppendText(b []byte) ([]byte, error) {
 	return text, nil
 }
 
-func (id Core[E, K]) appendBare(b []byte) (text []byte, err error) {
-	// Calls on the concrete types, unlike one on K, let b stay on the stack.
-	switch bare := any(id.BareID).(type) {
-	case atomicgen.ID:
+// appendBare appends what follows a plain prefix. Calls on the concrete types, unlike
+// one on K, let b stay on the stack.
+func appendBare[K Kind[K]](b []byte, bare *K) (text []byte, err error) {
+	switch bare := any(bare).(type) {
+	case *atomicgen.ID:
 		text, err = bare.AppendText(b)
-	case atomicgen.Kairos:
+	case *atomicgen.Kairos:
 		text, err = bare.AppendText(b)
-	case atomicgen.ULID:
+	case *atomicgen.ULID:
 		text, err = bare.AppendText(b)
-	case atomicgen.UUID:
-		text = typeid.Append(b, bare)
+	case *atomicgen.UUID:
+		text = typeid.Append(b, *bare)
 	}
 	return text, err
 }
@@ -201,25 +195,38 @@ func (id Core[E, K]) appendBare(b []byte) (text []byte, err error) {
 // Set implements [flag.Value] with [Parse]. An error leaves id unchanged. It keeps
 // no part of s.
 func (id *Core[E, K]) Set(s string) error {
-	want, err := prefixOf[E]()
-	if err != nil {
-		return err
+	prefix := E{}.Prefix()
+	if !typeid.IsPrefix(prefix) {
+		return entityError[E]()
 	}
-	// A prefix may hold '_', and no bare ID does.
-	separator := strings.LastIndexByte(s, '_')
-	prefix, suffix := s[:max(separator, 0)], s[separator+1:]
-	if prefix != want || separator == 0 {
-		return prefixError(s, prefix, want)
+	suffix, ok := cutPrefix(s, prefix)
+	if !ok {
+		return newPrefixError(s, prefix)
 	}
+	var err error
 	if entity := asKeyed[E](); entity != nil {
-		err = id.setKeyed(suffix, entity.Keyring(), want)
+		err = id.setKeyed(suffix, entity.Keyring(), prefix)
 	} else {
 		err = id.setBare(suffix)
 	}
-	if err != nil {
-		return fmt.Errorf("typed: after the prefix %q: %w", want, err)
+	switch {
+	case err == nil:
+		return nil
+	case strings.Contains(suffix, "_"): // no bare ID has one, so the text has a longer prefix
+		return newPrefixError(s, prefix)
 	}
-	return nil
+	return &suffixError{prefix, err}
+}
+
+// cutPrefix returns what follows a prefix and its '_'. An empty prefix has none.
+func cutPrefix(s, prefix string) (suffix string, ok bool) {
+	if prefix == "" {
+		return s, true
+	}
+	if suffix, ok = strings.CutPrefix(s, prefix); !ok {
+		return "", false
+	}
+	return strings.CutPrefix(suffix, "_")
 }
 
 func (id *Core[E, K]) setBare(s string) (err error) {
@@ -238,36 +245,4 @@ func (id *Core[E, K]) setBare(s string) (err error) {
 		id.BareID = bare
 	}
 	return err
-}
-
-// prefixError quotes copies, so that the input need not be on the heap.
-func prefixError(s, prefix, want string) error {
-	excerpt := func(s string) string { return strings.Clone(s[:min(len(s), maxTextLen)]) }
-	if prefix == "" && want != "" {
-		return errorf(ErrPrefix, "parse %q: it has no prefix, want %q", excerpt(s), want)
-	}
-	if prefix == "" {
-		prefix = "_"
-	}
-	return errorf(ErrPrefix, "parse %q: its prefix is %q, want %q", excerpt(s), excerpt(prefix), want)
-}
-
-func prefixOf[E Entity]() (string, error) {
-	prefix := E{}.Prefix()
-	if !validPrefix(prefix) {
-		return "", errorf(atomicgen.ErrArgument,
-			"the prefix %q of %T must be up to %d of a-z and '_', with a letter at each end", prefix, E{}, maxPrefixLen)
-	}
-	return prefix, nil
-}
-
-func validPrefix(prefix string) bool {
-	for i := range len(prefix) {
-		letter := 'a' <= prefix[i] && prefix[i] <= 'z'
-		innerUnderscore := prefix[i] == '_' && i > 0 && i < len(prefix)-1
-		if !letter && !innerUnderscore {
-			return false
-		}
-	}
-	return len(prefix) <= maxPrefixLen
 }

@@ -17,7 +17,7 @@ func Marshal(text []byte, err error) (byte, []byte, error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	data := binary.LittleEndian.AppendUint32(nil, uint32(len(text)+1))
+	data := binary.LittleEndian.AppendUint32(make([]byte, 0, 4+len(text)+1), uint32(len(text)+1))
 	return stringType, append(append(data, text...), 0), nil
 }
 

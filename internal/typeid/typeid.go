@@ -1,13 +1,13 @@
-// Package typeid writes and reads what follows a TypeID's prefix: a ULID's text
-// in lower case, with none of the other spellings that a ULID may have.
+// Package typeid has the rules of a TypeID's text. Its prefix is that of any typed ID.
+// What follows is a ULID's text in lower case, with none of the other spellings that
+// a ULID may have.
 package typeid
 
 import (
 	"encoding/binary"
-	"strings"
+	"fmt"
 
 	"github.com/atomicgen/atomicgen"
-	"github.com/atomicgen/atomicgen/internal/errs"
 )
 
 const (
@@ -17,11 +17,15 @@ const (
 	Alphabet = "0123456789abcdefghjkmnpqrstvwxyz"
 )
 
+// These work on the eight characters of a word at once.
+const (
+	eachByte = 0x0101010101010101
+	lower    = 0x20 * eachByte // this bit makes a letter lower case, and digits have it already
+)
+
 // Append appends the text of 16 bytes.
 func Append(b []byte, u atomicgen.UUID) []byte {
 	b, _ = atomicgen.ULID(u).AppendText(b) // it never fails
-	// This bit makes a letter lower case, and digits have it already.
-	const lower = 0x2020202020202020
 	text, order := b[len(b)-Len:], binary.LittleEndian
 	order.PutUint16(text, order.Uint16(text)|lower&0xffff)
 	for i := 2; i < Len; i += 8 {
@@ -36,10 +40,30 @@ func Parse(s string) (atomicgen.UUID, error) {
 	if err != nil {
 		return atomicgen.UUID{}, err
 	}
-	var canonical [Len]byte
-	if string(Append(canonical[:0], u.UUID())) != s {
-		return atomicgen.UUID{}, errs.Prefix("typed").Errorf(atomicgen.ErrCharacter,
-			"%q is not in a TypeID's alphabet, %s", strings.Clone(s), Alphabet)
+	text, order := (*[Len]byte)([]byte(s)), binary.LittleEndian // only read, so not copied
+	if misspelt(order.Uint64(text[0:]))|misspelt(order.Uint64(text[2:]))|misspelt(order.Uint64(text[10:]))|misspelt(order.Uint64(text[18:])) != 0 {
+		return atomicgen.UUID{}, alphabetError(*text)
 	}
 	return u.UUID(), nil
 }
+
+// misspelt is not zero if eight characters of a ULID hold a capital, or one of the
+// i, l and o that may stand for digits there.
+func misspelt(word uint64) uint64 {
+	return ^word&lower | matches(word, 'i') | matches(word, 'l') | matches(word, 'o')
+}
+
+// matches is not zero if a word of ASCII holds c. The XOR makes that byte zero, and
+// only a zero can start the borrow that sets a byte's top bit.
+func matches(word uint64, c byte) uint64 {
+	return ((word ^ uint64(c)*eachByte) - eachByte) & (0x80 * eachByte)
+}
+
+// An alphabetError is the text of a ULID that is not a TypeID's.
+type alphabetError [Len]byte
+
+func (e alphabetError) Error() string {
+	return fmt.Sprintf("typed: %q is not in a TypeID's alphabet, %s", e[:], Alphabet)
+}
+
+func (alphabetError) Unwrap() error { return atomicgen.ErrCharacter }
