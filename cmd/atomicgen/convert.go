@@ -6,6 +6,7 @@ import (
 
 	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/anyid"
 	"github.com/atomicgen/atomicgen/cmd/atomicgen/internal/idfile"
+	"github.com/atomicgen/atomicgen/internal/typeid"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
@@ -77,7 +78,7 @@ func (a *app) convertToKeyed(o idfile.Options, args []string, prefix string, has
 	if o.Parser.Keyring == nil {
 		return usageError{anyid.ErrNoSecrets}
 	}
-	if !anyid.IsPrefix(prefix) {
+	if !typeid.IsPrefix(prefix) {
 		return usagef("--prefix %q must be up to 63 of a-z and '_', with a letter at each end", prefix)
 	}
 	return a.eachID(o, args, func(v anyid.Value) error {

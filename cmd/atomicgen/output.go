@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -50,11 +51,16 @@ func (a *app) printJSON(v any) { _ = json.NewEncoder(a.out).Encode(v) } // run r
 func (a *app) newTable() *tabwriter.Writer { return tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0) }
 
 // stamp shows milliseconds always, and finer digits where a layout has them.
-func stamp(t time.Time) string {
+func stamp(t time.Time) string { return string(appendStamp(nil, t)) }
+
+func appendStamp(b []byte, t time.Time) []byte {
 	if t.Nanosecond()%1e6 != 0 {
-		return t.UTC().Format(time.RFC3339Nano)
+		return t.UTC().AppendFormat(b, time.RFC3339Nano)
 	}
-	return t.UTC().Format("2006-01-02T15:04:05.000Z")
+	// Package time is several times as fast for RFC 3339 as for a layout with ".000".
+	b = bytes.TrimSuffix(t.UTC().AppendFormat(b, time.RFC3339), []byte("Z"))
+	ms := t.Nanosecond() / 1e6
+	return append(b, '.', byte('0'+ms/100), byte('0'+ms/10%10), byte('0'+ms%10), 'Z')
 }
 
 // printable quotes text from outside that is empty or could steer a terminal.

@@ -5,22 +5,22 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/atomicgen/atomicgen/internal/typeid"
+)
+
+// These are what a sentence puts around an ID. It may have one stop among the closing
+// marks. More would be an ellipsis, which shows that the ID has lost its end.
+const (
+	opening = "([{<\"'`"
+	closing = ")]}>\"'`"
+	stops   = ".,;:!?"
 )
 
 var (
-	// opening and closing are what a sentence puts around an ID. An ellipsis is
-	// not among them, since it shows that the ID has lost its end.
-	opening = regexp.MustCompile("^[(\\[{<\"'`]+")
-	closing = regexp.MustCompile("[)\\]}>\"'`]*[.,;:!?]?[)\\]}>\"'`]*$")
-
 	urlHost = regexp.MustCompile(`://[^/?#]*`)
 	urlWord = regexp.MustCompile(`[\w-]+(?:\.\.\.|…)?`)
-
-	// A URL has other words with an underscore, such as line_items and page_2. So a
-	// short number counts as an ID only in a URL that has no longer one.
-	longTyped  = regexp.MustCompile(`^` + prefixPattern + `_[^_]{10,}$`)
-	shortTyped = regexp.MustCompile(`^` + prefixPattern + `_[0-9][^_]*$`)
-	plainWord  = regexp.MustCompile(`^[a-z_-]*$`)
 )
 
 func isURL(s string) bool { return strings.Contains(s, "/") && !strings.ContainsAny(s, " \t") }
@@ -32,7 +32,7 @@ func FindTyped(s string) []string {
 		return nil
 	}
 	if !isURL(s) {
-		return typedAmong([]string{closing.ReplaceAllString(opening.ReplaceAllString(s, ""), "")})
+		return typedAmong([]string{trimPunctuation(s)})
 	}
 	path := urlHost.ReplaceAllString(s, "/")
 	if unescaped, err := url.QueryUnescape(path); err == nil {
@@ -41,16 +41,32 @@ func FindTyped(s string) []string {
 	return typedAmong(urlWord.FindAllString(path, -1))
 }
 
-func typedAmong(words []string) (found []string) {
-	for _, form := range []*regexp.Regexp{longTyped, shortTyped} {
-		for _, word := range words {
-			if form.MatchString(word) && !plainWord.MatchString(word) && !slices.Contains(found, word) {
-				found = append(found, word)
-			}
-		}
-		if len(found) > 0 {
-			break
+func trimPunctuation(s string) string {
+	s = strings.TrimRight(strings.TrimLeft(s, opening), closing)
+	if s != "" && strings.Contains(stops, s[len(s)-1:]) {
+		s = strings.TrimRight(s[:len(s)-1], closing)
+	}
+	return s
+}
+
+// typedAmong returns the different words that may be typed IDs. A URL has other words
+// with an underscore, such as line_items and page_2. So a short number counts as an
+// ID only where there is no longer one.
+func typedAmong(words []string) []string {
+	const longSuffix = 10
+	var long, short []string
+	for _, word := range words {
+		prefix, suffix, ok := typeid.Split(word)
+		switch {
+		case !ok || prefix == "" || plainWordChars.hasAll(word) || slices.Contains(long, word) || slices.Contains(short, word):
+		case utf8.RuneCountInString(suffix) >= longSuffix:
+			long = append(long, word)
+		case digits[suffix[0]]: // with no suffix, the word would be a plain one
+			short = append(short, word)
 		}
 	}
-	return found
+	if len(long) > 0 {
+		return long
+	}
+	return short
 }

@@ -21,21 +21,30 @@ const (
 	UUIDText Format = "uuid"
 )
 
-// formats lists each kind's canonical form first.
-var formats = map[Kind][]Format{
-	Snowflake: {Decimal, Base32, Base58},
-	Kairos:    {Base58, Base32, Hex, UUIDText},
-	ULID:      {Base32, Hex, UUIDText},
-	UUID:      {UUIDText, Hex, Base32},
+// formats lists the kind's forms, with its own first.
+func (k Kind) formats() []Format {
+	switch k {
+	case Kairos:
+		return []Format{Base58, Base32, Hex, UUIDText}
+	case ULID:
+		return []Format{Base32, Hex, UUIDText}
+	case UUID:
+		return []Format{UUIDText, Hex, Base32}
+	default:
+		return []Format{Decimal, Base32, Base58}
+	}
 }
+
+// Own returns the form of the kind's canonical text.
+func (k Kind) Own() Format { return k.formats()[0] }
 
 // Resolve replaces Default with the kind's own form, and refuses one that it lacks.
 func (k Kind) Resolve(f Format) (Format, error) {
 	if f == Default {
-		return formats[k][0], nil
+		return k.Own(), nil
 	}
-	if !slices.Contains(formats[k], f) {
-		return f, fmt.Errorf("a %s ID has no %s form, only %v", k, f, formats[k])
+	if !slices.Contains(k.formats(), f) {
+		return f, fmt.Errorf("a %s ID has no %s form, only %v", k, f, k.formats())
 	}
 	return f, nil
 }
@@ -66,4 +75,4 @@ func (v Value) Append(b []byte, f Format) []byte {
 }
 
 // String returns the canonical text.
-func (v Value) String() string { return string(v.Append(nil, formats[v.Kind][0])) }
+func (v Value) String() string { return string(v.Append(nil, v.Kind.Own())) }

@@ -3,7 +3,6 @@ package anyid
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/atomicgen/atomicgen"
@@ -14,30 +13,29 @@ import (
 // ErrNoSecrets reports keyed text where there is no [Keyring].
 var ErrNoSecrets = errors.New("keyed text needs its secrets, from --secrets-file or $ATOMICGEN_SECRETS")
 
-var (
-	keyedText  = regexp.MustCompile(`^(?:(` + prefixPattern + `)_)?([0-9a-z][0-9][0-9a-z]{25})$`)
-	keyedStart = regexp.MustCompile(`^[0-9a-z][0-7][0-9a-z]{0,24}$`)
-	hexDigits  = regexp.MustCompile(`^[0-9a-f]+$`)
-	onePrefix  = regexp.MustCompile(`^` + prefixPattern + `$`)
-)
-
-// IsPrefix reports whether an entity may have the prefix.
-func IsPrefix(s string) bool { return s == "" || onePrefix.MatchString(s) }
-
 // IsKeyed reports whether s has the shape of keyed text. A Kairos in hexadecimal
 // is as long, but no typed ID is written so, and the library writes it in upper case.
 func IsKeyed(s string) bool {
-	suffix := s[strings.LastIndexByte(s, '_')+1:]
-	return len(suffix) == keyed.Len && keyedText.MatchString(s) && !hexDigits.MatchString(s)
+	prefix, suffix, ok := typeid.Split(s)
+	return ok && isKeyed(prefix, suffix)
+}
+
+func isKeyed(prefix, suffix string) bool {
+	return len(suffix) == keyed.Len && digits[suffix[1]] && lowerOrDigit.hasAll(suffix) && (prefix != "" || !lowerHex.hasAll(suffix))
+}
+
+// startsAsKeyed reports whether a suffix has a secret's number, and then the start of a block.
+func startsAsKeyed(suffix string) bool {
+	return len(suffix) >= 2 && len(suffix) < keyed.Len && '0' <= suffix[1] && suffix[1] <= '7' && lowerOrDigit.hasAll(suffix)
 }
 
 // mayBeCutOff reports whether text that was read as v could also be the start of keyed
 // text. That is a concern only with secrets, and only if the flags leave the kind open.
-func (p *Parser) mayBeCutOff(s string, v Value) bool {
+func (p *Parser) mayBeCutOff(s, suffix string, v Value) bool {
 	if p.Keyring == nil || p.Kind != Unknown || p.From != Default {
 		return false
 	}
-	switch suffix := s[strings.LastIndexByte(s, '_')+1:]; {
+	switch {
 	case suffix != strings.ToLower(suffix), v.Kind == Snowflake && allDigits(suffix):
 		return false
 	case len(suffix) == typeid.Len && !isVersion7(v.Bytes):
@@ -45,9 +43,9 @@ func (p *Parser) mayBeCutOff(s string, v Value) bool {
 	case v.Kind == p.previousKind: // in a long list, a few IDs are bound to meet the tests below
 		return false
 	case len(suffix) == typeid.Len:
-		return p.Keyring.lacksOneCharacter(s)
+		return p.Keyring.lacksOneCharacter(s, v.Prefix)
 	default:
-		return keyedStart.MatchString(suffix)
+		return startsAsKeyed(suffix)
 	}
 }
 
@@ -57,10 +55,10 @@ func isVersion7(u atomicgen.UUID) bool {
 }
 
 // lacksOneCharacter reports whether one more character makes s a keyed 64-bit ID or Kairos.
-func (r *Keyring) lacksOneCharacter(s string) bool {
+func (r *Keyring) lacksOneCharacter(s, prefix string) bool {
 	for _, last := range typeid.Alphabet {
 		if whole := s + string(last); IsKeyed(whole) {
-			if _, err := r.parse(whole, Unknown); err == nil {
+			if _, err := r.parse(whole, prefix, Unknown); err == nil {
 				return true
 			}
 		}
@@ -105,14 +103,12 @@ func (r *Keyring) Append(b []byte, v Value) ([]byte, error) {
 
 // parse reads text that [IsKeyed]. The padding tells a 64-bit ID or a Kairos. Any
 // other block could be the work of a wrong secret, so its kind is never guessed.
-func (r *Keyring) parse(s string, kind Kind) (Value, error) {
-	parts := keyedText.FindStringSubmatch(s)
-	prefix, suffix := parts[1], parts[2]
+func (r *Keyring) parse(s, prefix string, kind Kind) (Value, error) {
 	if err := r.use(prefix); err != nil {
 		return Value{}, fmt.Errorf("%q: %w", s, err)
 	}
 	var block keyed.Block
-	if err := r.keys.Parse(&block, suffix); err != nil {
+	if err := r.keys.Parse(&block, s[len(s)-keyed.Len:]); err != nil {
 		return Value{}, err
 	}
 	switch {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/atomicgen/atomicgen"
+	"github.com/atomicgen/atomicgen/internal/typeid"
 )
 
 var (
@@ -35,14 +36,7 @@ type Parser struct {
 	previousKind Kind   // of the last ID that was not keyed
 }
 
-func allDigits(s string) bool {
-	for i := range len(s) {
-		if s[i]-'0' > 9 {
-			return false
-		}
-	}
-	return true
-}
+func allDigits(s string) bool { return digits.hasAll(s) }
 
 // kindOf tells the kind from the text. Digits alone win over Kairos, whose 18
 // characters are also the length of today's Snowflake IDs.
@@ -82,18 +76,24 @@ func (p *Parser) Parse(s string) (Value, error) {
 			return Value{}, fmt.Errorf("%.64q is no ID, nor a URL with a typed ID", s)
 		}
 	}
-	if IsKeyed(s) {
-		return p.Keyring.parse(s, p.Kind)
+	prefix, suffix, ok := typeid.Split(s)
+	if !ok {
+		return Value{}, fmt.Errorf("%.64q is no prefixed ID, which starts with up to 63 of a-z and '_', and then '_'", s)
 	}
-	parse := p.parseBare
-	if strings.Contains(s, "_") {
-		parse = p.parseTyped
+	if isKeyed(prefix, suffix) {
+		return p.Keyring.parse(s, prefix, p.Kind)
 	}
-	v, err := parse(s)
+	var v Value
+	var err error
+	if prefix == "" {
+		v, err = p.parseBare(s)
+	} else {
+		v, err = p.parseTyped(prefix, suffix)
+	}
 	if err != nil {
 		return v, err
 	}
-	if p.mayBeCutOff(s, v) {
+	if p.mayBeCutOff(s, suffix, v) {
 		return Value{}, fmt.Errorf("%q %w; if it is whole, give --kind %s", s, ErrCutOff, v.Kind)
 	}
 	p.previousKind = v.Kind

@@ -4,28 +4,17 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
-	"github.com/atomicgen/atomicgen"
 	"github.com/atomicgen/atomicgen/internal/typeid"
 )
 
 // ErrCutOff reports text that could be read as an ID, but may be the start of another.
 var ErrCutOff = errors.New("may be keyed text that was cut off")
 
-const prefixPattern = `[a-z](?:[a-z_]{0,61}[a-z])?`
-
-var prefixed = regexp.MustCompile(`^(` + prefixPattern + `)_([^_]*)$`)
-
 // parseTyped reads an ID with a prefix. It accepts only the text that package typed
 // writes, since many other forms are as long as keyed text that has lost its end.
-func (p *Parser) parseTyped(s string) (Value, error) {
-	parts := prefixed.FindStringSubmatch(s)
-	if parts == nil {
-		return Value{}, fmt.Errorf("%.64q is no prefixed ID, which starts with up to 63 of a-z and '_', and then '_'", s)
-	}
-	prefix, suffix := parts[1], parts[2]
+func (p *Parser) parseTyped(prefix, suffix string) (Value, error) {
 	kind := p.Kind
 	if p.From != Default {
 		kind = Snowflake
@@ -48,11 +37,11 @@ func parseSuffix(s string, kind Kind) (Value, error) {
 	if err != nil {
 		return v, err
 	}
-	written := v.String()
+	form := v.Kind.Own()
 	if v.Kind == UUID {
-		written = atomicgen.ULID(v.Bytes).String()
+		form = Base32
 	}
-	if s != written {
+	if written := v.Append(make([]byte, 0, typeid.Len), form); s != string(written) {
 		return Value{}, fmt.Errorf("%q is in no form that a typed ID has, and %w", s, ErrCutOff)
 	}
 	return v, nil
