@@ -16,8 +16,12 @@ import (
 
 // MarshalText implements [encoding.TextMarshaler], which JSON uses too.
 func (id Core[E, K]) MarshalText() ([]byte, error) {
-	prefix := E{}.Prefix()
-	return id.appendText(make([]byte, 0, len(prefix)+1+keyed.Len), prefix)
+	prefix, entity := E{}.Prefix(), asKeyed[E]()
+	longestSuffix := typeid.Len
+	if entity != nil {
+		longestSuffix = keyed.Len
+	}
+	return id.appendText(make([]byte, 0, len(prefix)+1+longestSuffix), prefix, entity)
 }
 
 // UnmarshalText implements [encoding.TextUnmarshaler] with [Parse].

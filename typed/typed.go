@@ -155,9 +155,11 @@ func (id Core[E, K]) standIn(err error) string {
 }
 
 // AppendText implements [encoding.TextAppender]. It allocates only to grow b.
-func (id Core[E, K]) AppendText(b []byte) ([]byte, error) { return id.appendText(b, E{}.Prefix()) }
+func (id Core[E, K]) AppendText(b []byte) ([]byte, error) {
+	return id.appendText(b, E{}.Prefix(), asKeyed[E]())
+}
 
-func (id *Core[E, K]) appendText(b []byte, prefix string) (text []byte, err error) {
+func (id *Core[E, K]) appendText(b []byte, prefix string, entity keyedEntity) (text []byte, err error) {
 	if !typeid.IsPrefix(prefix) {
 		return b, entityError[E]()
 	}
@@ -165,10 +167,10 @@ func (id *Core[E, K]) appendText(b []byte, prefix string) (text []byte, err erro
 	if prefix != "" {
 		text = append(append(text, prefix...), '_')
 	}
-	if entity := asKeyed[E](); entity != nil {
+	if entity != nil {
 		text, err = id.appendKeyed(text, entity.Keyring(), prefix)
 	} else {
-		text, err = appendBare(text, &id.BareID)
+		text, err = id.appendBare(text)
 	}
 	if err != nil {
 		return b, err
@@ -178,8 +180,8 @@ func (id *Core[E, K]) appendText(b []byte, prefix string) (text []byte, err erro
 
 // appendBare appends what follows a plain prefix. Calls on the concrete types, unlike
 // one on K, let b stay on the stack.
-func appendBare[K Kind[K]](b []byte, bare *K) (text []byte, err error) {
-	switch bare := any(bare).(type) {
+func (id *Core[E, K]) appendBare(b []byte) (text []byte, err error) {
+	switch bare := any(&id.BareID).(type) {
 	case *atomicgen.ID:
 		text, err = bare.AppendText(b)
 	case *atomicgen.Kairos:
@@ -187,7 +189,7 @@ func appendBare[K Kind[K]](b []byte, bare *K) (text []byte, err error) {
 	case *atomicgen.ULID:
 		text, err = bare.AppendText(b)
 	case *atomicgen.UUID:
-		text = typeid.Append(b, *bare)
+		text = typeid.Append(b, bare)
 	}
 	return text, err
 }
@@ -229,20 +231,18 @@ func cutPrefix(s, prefix string) (suffix string, ok bool) {
 	return strings.CutPrefix(suffix, "_")
 }
 
+// setBare reads what follows a plain prefix. Parsing in place spares a copy of the ID,
+// which would wait for the parser's stores and take as long as the parsing.
 func (id *Core[E, K]) setBare(s string) (err error) {
-	var bare K
-	switch p := any(&bare).(type) {
+	switch bare := any(&id.BareID).(type) {
 	case *atomicgen.ID:
-		*p, err = atomicgen.ParseID(s)
+		err = bare.Bind(s) // UnmarshalParam would take empty text for 0
 	case *atomicgen.Kairos:
-		*p, err = atomicgen.ParseKairos(s)
+		err = bare.UnmarshalParam(s)
 	case *atomicgen.ULID:
-		*p, err = atomicgen.ParseULID(s)
+		err = bare.UnmarshalParam(s)
 	case *atomicgen.UUID:
-		*p, err = typeid.Parse(s)
-	}
-	if err == nil {
-		id.BareID = bare
+		err = typeid.Parse(bare, s)
 	}
 	return err
 }

@@ -63,7 +63,7 @@ func (k *Keys) Append(b []byte, plain *Block) []byte {
 	block := scratch.Get().(*Block)
 	*block = *plain
 	k.ciphers[k.current].Encrypt(block[:], block[:])
-	b = typeid.Append(append(b, typeid.Alphabet[k.current]), atomicgen.UUID(*block))
+	b = typeid.Append(append(b, typeid.Alphabet[k.current]), (*atomicgen.UUID)(block))
 	scratch.Put(block)
 	return b
 }
@@ -77,17 +77,15 @@ func (k *Keys) Parse(plain *Block, s string) error {
 	if number < 0 {
 		return errorf(atomicgen.ErrCharacter, "keyed text %q does not start with one of %s", strings.Clone(s), typeid.Alphabet)
 	}
-	sealed, err := typeid.Parse(s[1:])
-	if err != nil {
+	block := scratch.Get().(*Block)
+	defer scratch.Put(block)
+	if err := typeid.Parse((*atomicgen.UUID)(block), s[1:]); err != nil {
 		return err
 	}
 	if k.ciphers[number] == nil {
 		return errorf(ErrSecret, "keyed text %q needs secret %d, which is retired or unknown", strings.Clone(s), number)
 	}
-	block := scratch.Get().(*Block)
-	*block = Block(sealed)
 	k.ciphers[number].Decrypt(block[:], block[:])
 	*plain = *block
-	scratch.Put(block)
 	return nil
 }

@@ -24,8 +24,8 @@ const (
 )
 
 // Append appends the text of 16 bytes.
-func Append(b []byte, u atomicgen.UUID) []byte {
-	b, _ = atomicgen.ULID(u).AppendText(b) // it never fails
+func Append(b []byte, u *atomicgen.UUID) []byte {
+	b, _ = (*atomicgen.ULID)(u).AppendText(b) // it never fails
 	text, order := b[len(b)-Len:], binary.LittleEndian
 	order.PutUint16(text, order.Uint16(text)|lower&0xffff)
 	for i := 2; i < Len; i += 8 {
@@ -34,17 +34,21 @@ func Append(b []byte, u atomicgen.UUID) []byte {
 	return b
 }
 
-// Parse undoes [Append]. It keeps no part of s.
-func Parse(s string) (atomicgen.UUID, error) {
-	u, err := atomicgen.ParseULID(s)
-	if err != nil {
-		return atomicgen.UUID{}, err
+// Parse undoes [Append]. An error leaves dst unchanged. It keeps no part of s.
+func Parse(dst *atomicgen.UUID, s string) error {
+	if len(s) != Len || !isMisspelt(s) {
+		return (*atomicgen.ULID)(dst).UnmarshalParam(s)
 	}
-	text, order := (*[Len]byte)([]byte(s)), binary.LittleEndian // only read, so not copied
-	if misspelt(order.Uint64(text[0:]))|misspelt(order.Uint64(text[2:]))|misspelt(order.Uint64(text[10:]))|misspelt(order.Uint64(text[18:])) != 0 {
-		return atomicgen.UUID{}, alphabetError(*text)
+	if _, err := atomicgen.ParseULID(s); err != nil {
+		return err
 	}
-	return u.UUID(), nil
+	return alphabetError([]byte(s))
+}
+
+// isMisspelt checks the 26 characters as four words, of which the first two overlap.
+func isMisspelt(s string) bool {
+	text, le := (*[Len]byte)([]byte(s)), binary.LittleEndian // only read, so not copied
+	return misspelt(le.Uint64(text[:]))|misspelt(le.Uint64(text[2:]))|misspelt(le.Uint64(text[10:]))|misspelt(le.Uint64(text[18:])) != 0
 }
 
 // misspelt is not zero if eight characters of a ULID hold a capital, or one of the

@@ -30,8 +30,9 @@ func (p *Parser) parseTyped(prefix, suffix string) (Value, error) {
 func parseSuffix(s string, kind Kind) (Value, error) {
 	// A TypeID differs from a typed ULID only in its case.
 	if len(s) == typeid.Len && s == strings.ToLower(s) && kind != Snowflake && kind != Kairos {
-		u, err := typeid.Parse(s)
-		return Value{Kind: cmp.Or(kind, UUID), Bytes: u}, err
+		v := Value{Kind: cmp.Or(kind, UUID)}
+		err := typeid.Parse(&v.Bytes, s)
+		return v, err
 	}
 	v, err := (&Parser{Kind: kind}).parseBare(s)
 	if err != nil {
