@@ -106,13 +106,14 @@ type keyedEntity interface{ Keyring() *Keyring }
 // asKeyed returns nil for an entity with plain text. It asks a pointer, so that a
 // method with a pointer receiver is not passed over.
 func asKeyed[E Entity]() keyedEntity {
-	if reflect.TypeFor[*E]().NumMethod() == 1 { // most entities have only Prefix
+	pointer := new(E)
+	if reflect.TypeOf(pointer).NumMethod() == 1 { // most entities have only Prefix
 		return nil
 	}
-	if entity, ok := any(new(E)).(keyedEntity); ok {
+	if entity, ok := any(pointer).(keyedEntity); ok {
 		return entity
 	}
-	if _, ok := reflect.TypeFor[*E]().MethodByName("Keyring"); ok {
+	if _, ok := reflect.TypeOf(pointer).MethodByName("Keyring"); ok {
 		return misdeclared{}
 	}
 	return nil

@@ -170,28 +170,22 @@ func (id *Core[E, K]) appendText(b []byte, prefix string, entity keyedEntity) (t
 	if entity != nil {
 		text, err = id.appendKeyed(text, entity.Keyring(), prefix)
 	} else {
-		text, err = id.appendBare(text)
+		// Calls on the concrete types, unlike one on K, let b stay on the stack.
+		switch bare := any(&id.BareID).(type) {
+		case *atomicgen.ID:
+			text, err = bare.AppendText(text)
+		case *atomicgen.Kairos:
+			text, err = bare.AppendText(text)
+		case *atomicgen.ULID:
+			text, err = bare.AppendText(text)
+		case *atomicgen.UUID:
+			text = typeid.Append(text, bare)
+		}
 	}
 	if err != nil {
 		return b, err
 	}
 	return text, nil
-}
-
-// appendBare appends what follows a plain prefix. Calls on the concrete types, unlike
-// one on K, let b stay on the stack.
-func (id *Core[E, K]) appendBare(b []byte) (text []byte, err error) {
-	switch bare := any(&id.BareID).(type) {
-	case *atomicgen.ID:
-		text, err = bare.AppendText(b)
-	case *atomicgen.Kairos:
-		text, err = bare.AppendText(b)
-	case *atomicgen.ULID:
-		text, err = bare.AppendText(b)
-	case *atomicgen.UUID:
-		text = typeid.Append(b, bare)
-	}
-	return text, err
 }
 
 // Set implements [flag.Value] with [Parse]. An error leaves id unchanged. It keeps

@@ -26,11 +26,11 @@ const (
 // Append appends the text of 16 bytes.
 func Append(b []byte, u *atomicgen.UUID) []byte {
 	b, _ = (*atomicgen.ULID)(u).AppendText(b) // it never fails
-	text, order := b[len(b)-Len:], binary.LittleEndian
-	order.PutUint16(text, order.Uint16(text)|lower&0xffff)
-	for i := 2; i < Len; i += 8 {
-		order.PutUint64(text[i:], order.Uint64(text[i:])|lower)
-	}
+	text, le := (*[Len]byte)(b[len(b)-Len:]), binary.LittleEndian
+	le.PutUint16(text[:], le.Uint16(text[:])|lower&0xffff)
+	le.PutUint64(text[2:], le.Uint64(text[2:])|lower)
+	le.PutUint64(text[10:], le.Uint64(text[10:])|lower)
+	le.PutUint64(text[18:], le.Uint64(text[18:])|lower)
 	return b
 }
 
