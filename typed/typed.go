@@ -203,7 +203,17 @@ func (id *Core[E, K]) Set(s string) error {
 	if entity := asKeyed[E](); entity != nil {
 		err = id.setKeyed(suffix, entity.Keyring(), prefix)
 	} else {
-		err = id.setBare(suffix)
+		// Parsing in place spares a copy of the ID, which would wait for the parser's stores.
+		switch bare := any(&id.BareID).(type) {
+		case *atomicgen.ID:
+			err = bare.Bind(suffix) // UnmarshalParam would take empty text for 0
+		case *atomicgen.Kairos:
+			err = bare.UnmarshalParam(suffix)
+		case *atomicgen.ULID:
+			err = bare.UnmarshalParam(suffix)
+		case *atomicgen.UUID:
+			err = typeid.Parse(bare, suffix)
+		}
 	}
 	switch {
 	case err == nil:
@@ -223,20 +233,4 @@ func cutPrefix(s, prefix string) (suffix string, ok bool) {
 		return "", false
 	}
 	return strings.CutPrefix(suffix, "_")
-}
-
-// setBare reads what follows a plain prefix. Parsing in place spares a copy of the ID,
-// which would wait for the parser's stores and take as long as the parsing.
-func (id *Core[E, K]) setBare(s string) (err error) {
-	switch bare := any(&id.BareID).(type) {
-	case *atomicgen.ID:
-		err = bare.Bind(s) // UnmarshalParam would take empty text for 0
-	case *atomicgen.Kairos:
-		err = bare.UnmarshalParam(s)
-	case *atomicgen.ULID:
-		err = bare.UnmarshalParam(s)
-	case *atomicgen.UUID:
-		err = typeid.Parse(bare, s)
-	}
-	return err
 }
