@@ -14,9 +14,9 @@ import (
 // so that a broken ID is reported and not skipped.
 
 const (
+	shortWord = 8  // a shorter word is too little of an ID to tell
 	shortCell = 10 // counts and prices are no longer than this, and real IDs are
 	longCell  = 15 // telephone numbers and timestamps are shorter than this
-	kairosLen = 18 // the shortest text of a 128-bit ID
 )
 
 // looksLikeID reports whether a cell is an ID or a broken one, and not a heading
@@ -51,33 +51,31 @@ func isBrokenID(cell string) bool {
 	if startsWithDigit(strings.TrimLeft(cell, "-+{")) || strings.HasPrefix(cell, `\x`) || strings.HasPrefix(cell, `\\x`) {
 		return true // no name starts so
 	}
-	word := strings.TrimPrefix(cell[strings.LastIndexByte(cell, '_')+1:], "{")
+	return slices.ContainsFunc(strings.Split(cell, "_"), isScrambled)
+}
+
+// isScrambled reports whether a word mixes in digits as an ID does, and a name does not.
+func isScrambled(word string) bool {
 	if end := strings.IndexAny(word, "./…"); end >= 0 {
 		word = word[:end]
 	}
 	if startsWithDigit(word) { // as in order_24xj3SRyHk, but not in orders_2025
 		return len(word) >= shortCell && !isDate(word)
 	}
-	// A name has its digits at the end, as AccountKey1 does, or else has few, as S3ObjectKey does.
-	inside := countDigits(strings.TrimRightFunc(word, unicode.IsDigit))
-	return inside >= 3 && len(word) > shortCell || inside >= 1 && len(word) >= kairosLen
+	// A name may end in a number, as AccountKey1 does, or hold one, as S3ObjectKey does.
+	inside := numbersIn(strings.TrimRightFunc(word, unicode.IsDigit))
+	return len(inside) >= 2 && len(word) >= shortWord || len(inside) == 1 && len(word) >= longCell
 }
 
 func startsWithDigit(s string) bool { return strings.IndexFunc(s, unicode.IsDigit) == 0 }
 
-func countDigits(s string) (n int) {
-	for _, r := range s {
-		if unicode.IsDigit(r) {
-			n++
-		}
-	}
-	return n
+func numbersIn(s string) []string {
+	return strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsDigit(r) })
 }
 
 // hasLongNumber reports whether s has as many digits in a row as only an ID does.
 func hasLongNumber(s string) bool {
-	numbers := strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsDigit(r) })
-	return slices.ContainsFunc(numbers, func(number string) bool { return len(number) >= longCell })
+	return slices.ContainsFunc(numbersIn(s), func(number string) bool { return len(number) >= longCell })
 }
 
 // isNull reports whether a cell is how a database prints a missing value.
