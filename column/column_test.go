@@ -71,6 +71,9 @@ func TestRefusals(t *testing.T) {
 	if got, err := column.AsUUID(typed.From[typed.ID[order, atomicgen.Kairos]](atomicgen.Kairos{0: 1})).Value(); !errors.Is(err, atomicgen.ErrRange) {
 		t.Errorf("a typed one gave %v, %v", got, err)
 	}
+	if wide := (atomicgen.Kairos{0: 1}); !errors.Is(id.Scan(wide.Bytes()), atomicgen.ErrRange) || id.ID() != kairos {
+		t.Errorf("scanning one gave %v", id)
+	}
 	if got, err := column.AsBinary(atomicgen.ID(7)).Value(); !errors.Is(err, atomicgen.ErrType) {
 		t.Errorf("a 64-bit ID gave %v, %v", got, err)
 	}

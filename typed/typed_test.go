@@ -190,6 +190,58 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestATypeIDHasOneSpelling(t *testing.T) {
+	const text, alphabet = "order_01fwhe4ydgfk1shh6w1g60eecf", "0123456789abcdefghjkmnpqrstvwxyz"
+	for i := len("order_"); i < len(text); i++ {
+		allowed := alphabet
+		if i == len("order_") {
+			allowed = alphabet[:8] // more would not fit in 128 bits
+		}
+		for c := range 256 {
+			changed := []byte(text)
+			changed[i] = byte(c)
+			id, err := typed.Parse[typed.ID[order, atomicgen.UUID]](string(changed))
+			want := strings.IndexByte(allowed, byte(c)) >= 0
+			if (err == nil) != want || want && id.String() != string(changed) || !want && !id.IsZero() {
+				t.Errorf("%q gave %v, %v", changed, id, err)
+			}
+		}
+	}
+}
+
+// checkRefusalKeeps also overwrites the input, as a decoder that reuses its buffer does.
+func checkRefusalKeeps[K typed.Kind[K]](t *testing.T, bare K) {
+	id := typed.From[typed.ID[order, K]](bare)
+	text := id.String()
+	for _, bad := range []string{"order_", text[:len(text)-1] + "!", text + "0000", "user_1", text + "_1"} {
+		input := []byte(bad)
+		err := id.UnmarshalText(input)
+		if err == nil || id.Bare() != bare {
+			t.Fatalf("%q gave %v, %v", bad, id, err)
+		}
+		said := err.Error()
+		if clear(input); err.Error() != said {
+			t.Errorf("%q became %q", said, err)
+		}
+	}
+}
+
+func TestARefusalKeepsTheIDAndNoneOfItsInput(t *testing.T) {
+	checkRefusalKeeps(t, atomicgen.ID(676996931091701602))
+	checkRefusalKeeps(t, kairos)
+	checkRefusalKeeps(t, atomicgen.ULID(uuid))
+	checkRefusalKeeps(t, uuid)
+}
+
+func TestEveryDirectivePrintsTheText(t *testing.T) {
+	id := typed.From[OrderID](kairos)
+	for directive := range strings.SplitSeq("%v,%s,%+v,%#v,%q,%x,%30s,%-30v,%030s,%.7s,% s,%d", ",") {
+		if got, want := fmt.Sprintf(directive, id), fmt.Sprintf(directive, id.String()); got != want {
+			t.Errorf("%s gave %s, want %s", directive, got, want)
+		}
+	}
+}
+
 func TestPrefixRule(t *testing.T) {
 	for prefix, want := range map[string]error{
 		"a": nil, "a__z": nil, strings.Repeat("a", 63): nil, strings.Repeat("a", 64): atomicgen.ErrArgument,
