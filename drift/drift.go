@@ -1,18 +1,30 @@
-// Package drift tells how far the machine's clock is from the truth, and when
-// it steps. [Check] asks once, and a [Monitor] keeps watch.
+// Package drift measures how far off the machine's clock is, and notices when it
+// jumps. [Check] measures once, and [Start] returns a [Monitor] that keeps measuring.
+// Nothing in the package sets the clock.
 //
-// IDs stay unique whatever the clock does. A wrong clock gives them wrong
-// times, misorders them between machines, and can unseat a lease.
+// Leased IDs stay unique under a wrong clock. But they show wrong times, IDs from
+// different machines sort in the wrong order, and a lease can lose its worker ID.
 //
-// The offset is the median of the servers' valid replies. A monitor slows down for
-// a RATE kiss-of-death, and stops asking after DENY or RSTR. Nothing here sets the clock.
+// # With NTP servers
 //
-// There is no default NTP server, since public pools do not allow a product to ship
-// their names. With none given, the answer is the Linux kernel's own view, which
-// under a seccomp filter is unknown without [WithAdjtimex]. It is a warning if the
-// kernel's maximum error has reached 16 s, and otherwise a verdict on its estimated
-// error. That is timedatectl's test, and holds for chrony with or without rtcsync.
-// The maximum error grows by 0.5 ms a second once a time daemon has died.
+// Name the servers with [WithServers]. There is no default, because public pools do
+// not allow a product to ship with their names. The clock's offset is the median of
+// the servers' valid replies.
+//
+// A server can refuse a client with a "kiss-of-death" reply. If its code is RATE, a
+// monitor asks that server less often. If it is DENY or RSTR, the monitor stops asking.
+//
+// # Without NTP servers
+//
+// With no servers, the package asks the Linux kernel what it knows of its own clock.
+// Under a seccomp filter it asks only if it is given [WithAdjtimex], and otherwise
+// the state is unknown.
+//
+// The kernel keeps a maximum error and an estimated error. If the maximum has reached
+// 16 s, the clock is unsynchronised and the state is a warning. timedatectl uses the
+// same test, which works for chrony with or without rtcsync. Otherwise the state
+// depends on the estimated error. Once a time daemon has died, the maximum grows by
+// 0.5 ms a second, so it takes up to 9 hours to reach 16 s.
 package drift
 
 import (

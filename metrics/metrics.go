@@ -1,6 +1,11 @@
-// Package metrics exports generators, leases and clock monitors to Prometheus.
-// Its collectors read totals at scrape time, and add nothing to issuing an ID.
-// alerts.yml, beside this file, has example alert rules.
+// Package metrics exports the state of generators, leases and clock monitors to
+// Prometheus:
+//
+//	prometheus.MustRegister(metrics.NewCollector("orders", lease))
+//
+// The collectors read their totals when Prometheus scrapes them, so they add nothing
+// to the cost of an ID. docs/monitoring.md lists the metrics, and alerts.yml, in this
+// package's directory, has example alert rules.
 package metrics
 
 import (
