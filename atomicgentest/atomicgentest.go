@@ -1,10 +1,10 @@
-// Package atomicgentest is for tests of code that uses atomicgen. It has a
-// [Clock] that the test moves, generators and Sources on it, and a [Store] in
-// memory that can be made to fail. All work inside a testing/synctest bubble.
+// Package atomicgentest helps to test code that uses atomicgen. It has a [Clock] that
+// the test moves, generators and Sources that run on that clock, and a [Store] in memory
+// that the test can make fail. All of them work inside a testing/synctest bubble.
 //
-// IDs follow from the test's package and name, and from the order of its
-// calls. So they are the same on every run, and differ from every other test's.
-// They are predictable, and must never be used outside a test.
+// The IDs are derived from the test's package, its name and the order of its calls. So a
+// test gets the same IDs on every run, and they differ from those of other tests. They
+// are predictable, and must never be used outside a test.
 package atomicgentest
 
 import (
