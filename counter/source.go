@@ -1,32 +1,42 @@
-// Package counter hands out dense int64 IDs from blocks that it reserves in a
-// database, for those who want a sequence and not a timestamp.
+// Package counter hands out dense int64 IDs, such as 1001, 1002 and 1003, that hold no
+// time. The counter is kept in a database. An [Allocator] reserves a block of IDs from
+// it, and hands them out from memory.
 //
-// An [Allocator] is safe for concurrent use. Its IDs are unique among all users
-// of the counter, as long as the database keeps what it has acknowledged. They
-// are not consecutive: a process that ends leaves the rest of its blocks as a
-// gap. Nor are they in time order between processes.
+// An Allocator is safe for concurrent use. Its IDs are unique among all users of the
+// counter, as long as the database keeps the writes that it has acknowledged. They are
+// not consecutive, because a process that ends leaves the rest of its blocks unused.
+// IDs from different processes are not in the order of time.
 //
-// A counter is only as durable as its server, as a sequence is. A failover or a
-// restore that loses a reservation repeats its IDs. The waits that keep a lease's IDs
-// unique through such a loss do not protect a counter, which can only tell afterwards.
+// A counter is only as durable as its server, like a database sequence. If a failover or
+// a restore loses a reservation, its IDs can be handed out again. The waits that keep a
+// lease of package worker safe through such a loss do not protect a counter, which can
+// only report the loss afterwards.
 //
-// Packages pgstore, mysqlstore and redisstore provide the sources. A counter
-// must be made with [Create] before its first use, so that one which a store has
-// lost does not start again by itself.
+// A [Source] says where a counter is kept. Packages pgstore, mysqlstore and redisstore
+// provide sources. You must make a counter with [Create] before its first use, so that a
+// counter which the database has lost does not start again by itself.
 //
 // # A counter that goes back
 //
-// Each source also writes its reservations under a random name of its own, a
-// witness, which a wipe or a rollback takes back too. That is how it can report
-// [ErrRegressed] however far others have taken the counter since. Damage short of
-// a wipe can be missed in two ways:
+// Each source also notes its last reservation in the database, under a random name of
+// its own. That note is called a witness. A wipe or a rollback takes the witness back
+// along with the counter. So the source can report [ErrRegressed] even if other
+// processes have since taken the counter past its old value.
 //
-//   - A counter keeps about 256 witnesses, and later processes share them. Each
-//     newcomer that overtakes an old process then has 1 chance in 256 of hiding a
-//     rollback from it.
-//   - If only the row or the sequence is set lower, and something that writes no
-//     witnesses then overtakes the process, nothing is left to show it. That is an
-//     INSERT's own nextval, or a process of the first release.
+// A wipe is always noticed. Lesser damage can be missed in two ways:
+//
+//   - A counter keeps about 256 witnesses, and later processes have to share them. After
+//     a rollback, each new process that takes the counter past an old process's last
+//     reservation has 1 chance in 256 of hiding the rollback from that process.
+//   - Someone may lower only the counter's row or sequence, and leave the witnesses. If
+//     a user that writes no witnesses then takes the counter past a process's last
+//     reservation, nothing is left to show the damage. Such a user is an INSERT that
+//     calls nextval itself, or a process of the first release.
+//
+// # Earlier releases
+//
+// Some earlier releases create a missing counter when they first use it, so their
+// processes may start a lost counter again and report no error. CHANGELOG.md says which.
 package counter
 
 import (
