@@ -1,22 +1,23 @@
-// Package filestore keeps worker records in a directory. It coordinates the
-// processes of one user on one machine, and needs a local disk: network file
-// systems do not all honour locks and fsync.
+// Package filestore keeps the records of leased worker IDs in a directory. It
+// coordinates the processes of one user on one machine. The directory must be on a local
+// disk, because not all network file systems honour locks and fsync.
 //
-// A value survives a crash or a power cut once Swap has returned it, and a
-// crash in mid-write leaves the old value or the new. Each key has its own
-// lock, which the kernel releases when its process dies, so a process that is
-// suspended in a Swap holds up that key alone.
+// Once a write has returned, its value survives a crash or a power cut. A crash during
+// a write leaves either the old value or the new one. For that, the store writes a
+// temporary file, syncs it, renames it, and then syncs the directory.
 //
-// A write goes to a temporary file, which is synced and renamed, and then the
-// directory is synced. The layout on disk is permanent:
+// Each record has its own lock, which the kernel releases if the process that has it dies.
+// So a process that is suspended during a write holds up only that record.
+//
+// The files have these names, which will not change:
 //
 //	DIR/NAME-HASH/record.KEY  the value, byte for byte
 //	DIR/NAME-HASH/lock.KEY    empty; locked during a swap, and never removed
 //	DIR/NAME-HASH/temp.KEY    a value being written; never read
 //
-// HASH is the first 16 bytes of the namespace's SHA-256, in hex. NAME is for
-// people: the namespace's first 40 bytes in lower case, with '_' for each that
-// is not an ASCII letter, a digit or '-'.
+// HASH is the first 16 bytes of the namespace's SHA-256, in hex. NAME is there for people
+// to read. It is the namespace's first 40 bytes in lower case, with '_' in place of each
+// byte that is not an ASCII letter, a digit or '-'.
 package filestore
 
 import (

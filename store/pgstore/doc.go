@@ -1,33 +1,36 @@
-// Package pgstore keeps worker records and counters in PostgreSQL, through the caller's own
-// pgx pool.
+// Package pgstore keeps the records of leased worker IDs, and counters, in PostgreSQL.
+// Make a store from your application's pgx pool, and pass it to [worker.Acquire].
 //
 //	pool, err := pgxpool.New(ctx, "postgres://app@db.example/orders")
 //	...
 //	store := pgstore.New(pool)
 //
-// The pool needs no special settings. Each call is one statement in a
-// transaction of its own, with no named prepared statement and no session
-// state. So the store works behind PgBouncer's transaction pooling and under any
-// default isolation level, and a client that freezes holds no lock.
+// A program that uses database/sql can make a pgx pool from the same connection string.
 //
-// The store opens one connection of its own for records, and one for counters, with
-// the pool's settings and hooks. So neither a failover nor handlers that wait for an
-// ID inside a transaction hold up a renewal. Among several hosts, these go to the first
-// to answer that takes writes. Stores on one pool share them, and each closes 3 s after
-// its last call, whether or not the pool has been closed. A call borrows from the pool
-// only while the store cannot connect.
+// # Connections
+//
+// The pool needs no special settings. Each call is one statement in a transaction of
+// its own, with no named prepared statement and no session state. So the store works
+// behind PgBouncer's transaction pooling and under any default isolation level, and a
+// client that freezes holds no lock.
+//
+// The store opens one connection of its own for records, and one for counters, with the
+// pool's settings and hooks. So a renewal is not held up by a pool whose connections are
+// all busy, or dead after a failover. If the pool names several hosts, the store uses the
+// first one that answers and takes writes. It borrows from the pool only while it cannot
+// connect. Stores on one pool share the two connections. Each closes 3 s after its last
+// call, whether or not the pool has been closed.
 //
 // PgBouncer refuses a connection that sets search_path, statement_timeout or
-// lock_timeout. Use [WithSchema] for the first, or set any of them on the role. If it
-// is told to ignore search_path, its clients use another table than direct ones.
+// lock_timeout. Set these on the role, or use [WithSchema] in place of search_path. Do
+// not tell PgBouncer to ignore search_path, because its clients could then use another
+// table than clients that connect directly.
 //
-// A program that uses database/sql gives the same DSN to pgxpool.New.
+// # The tables
 //
-// # The table
-//
-// The first swap creates the table if it is missing, which is safe when many
-// processes start together. No DDL is attempted while it exists. For a role that
-// may not create tables, and otherwise gets [ErrNoTable], run this beforehand:
+// The first write creates the table of records if it is missing, which is safe even if
+// many processes start together. The store runs no DDL while the table exists. A role that
+// may not create tables gets [ErrNoTable], unless you have run this beforehand:
 //
 //	CREATE TABLE atomicgen_records (
 //		namespace text COLLATE "C" NOT NULL,
@@ -45,25 +48,28 @@
 //	);
 //	GRANT SELECT, INSERT, UPDATE ON atomicgen_counters TO app;
 //
-// Beside each counter are up to about 256 rows with a tab in their names. They
-// show a source whether its last reservation has been lost; leave them alone.
+// Beside each counter are up to about 256 rows with a tab in their names. Leave them
+// alone: they let a process tell whether its last reservation has been lost.
 //
-// A table is found on the search_path. Processes that find different tables
-// do not coordinate, so if their paths may differ, as the default "$user" does
-// between roles with schemas of their own, use [WithSchema].
+// The store finds its tables on the search_path, and processes that find different
+// tables do not coordinate. Use [WithSchema] if their paths may differ. The default path
+// starts with "$user", so it differs between roles that have schemas of their own.
 //
 // # Durability
 //
-// A swap returns once its commit is on disk. Where synchronous_commit is off,
-// the swap turns it on for its own transaction. Any other level is kept.
+// A write returns once its commit is on disk. If synchronous_commit is off, the store
+// turns it on for its own transaction. It keeps any other level.
 //
-// PostgreSQL reports success, with a warning, for a commit whose wait for a
-// synchronous standby was cancelled. The store makes that an error. It cannot if a
-// proxy drops the warning, if the wait ends because synchronous_standby_names is
-// emptied, or, behind a wrapper (see [DB]), if another session cancels it.
+// If a commit's wait for a synchronous standby is cancelled, PostgreSQL reports success
+// with a warning. The store treats that as an error. It cannot tell in three cases:
 //
-// These lose commits: fsync=off, an UNLOGGED table, deleting rows or the table,
-// restoring a backup, and failing over to a standby that was not synchronous (none
-// is, under synchronous_commit=local). [Store.CheckDurability] looks for the settings,
-// and [Store.DescribedSwap] shows a lease the restart, failover or restore.
+//   - A proxy drops the warning.
+//   - The wait ends because synchronous_standby_names has been emptied.
+//   - The store was given a wrapper of a pool (see [DB]), and another session cancels the wait.
+//
+// Commits can be lost under fsync=off or in an UNLOGGED table. They are also lost if you
+// delete rows or the table, restore a backup, or fail over to a standby that was not
+// synchronous. Under synchronous_commit=local, no standby is synchronous.
+// [Store.CheckDurability] looks for the unsafe settings. Leases learn of a restart, a
+// failover or a restore through [Store.DescribedSwap].
 package pgstore

@@ -1,4 +1,5 @@
-// Package storetest is the conformance suite for a [worker.Store].
+// Package storetest checks that an implementation of [worker.Store] behaves as leases
+// need. If you write a store, call [Run] from one of its tests.
 package storetest
 
 import (

@@ -1,9 +1,10 @@
-// Package storeurl opens the store that a URL names, as the command does with
-// --store and ATOMICGEN_STORE. docs/stores.md lists the URLs. No name or error
-// that it returns shows a password.
+// Package storeurl opens the store that a URL names, such as
+// postgres://app@db.example/orders. The atomicgen command takes the same URLs in --store
+// and ATOMICGEN_STORE, and docs/stores.md lists them. The names and errors that the
+// package returns never show a password.
 //
-// It links every store's driver. A program that needs one store is smaller if
-// it imports that store's own package.
+// The package links every store's driver. A program that needs only one store is
+// smaller if it imports that store's own package.
 package storeurl
 
 import (

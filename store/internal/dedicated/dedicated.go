@@ -1,8 +1,8 @@
 // Package dedicated gives a store a connection of its own.
 //
-// The application's pool is a poor way to the server for a lease. Handlers that hold
-// every connection may themselves be waiting for an ID, and so for a renewal. After
-// a failover each idle connection may be dead, at the cost of a timeout to find out.
+// A lease cannot rely on the application's pool. The handlers that hold all of the pool's
+// connections may be waiting for an ID, and so for the very renewal that needs one. And
+// after a failover every idle connection may be dead, and each takes a timeout to find out.
 //
 // So a store dials one connection with the pool's settings, and its calls take turns
 // on it. It keeps the connection until that fails or has been idle for a while. A

@@ -1,4 +1,5 @@
-// Package historytest follows a [worker.Describer]'s history through a test.
+// Package historytest lets a test check when the history that a [worker.Describer]
+// reports changes, and when it stays the same.
 package historytest
 
 import (

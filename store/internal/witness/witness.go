@@ -1,10 +1,10 @@
 // Package witness lets a counter's source tell that the store has forgotten a
 // reservation.
 //
-// The counter's value is not enough: after a wipe or a rollback, other users can
-// take it past the old value again. So each source also writes the last value
-// that it reserved under a random ID of its own, its witness. Whatever takes the
-// counter back takes the witness back too, and nobody else brings that forward.
+// The counter's value alone cannot show that, because after a wipe or a rollback other
+// users can take it past the old value again. So each source also writes the last value
+// that it reserved under a random ID of its own, which is called its witness. Whatever
+// takes the counter back takes the witness back too, and other sources do not raise it again.
 package witness
 
 import (
