@@ -20,18 +20,20 @@ func (a *app) auditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit [FILE]",
 		Short: "Check an exported column of IDs",
-		Long: `Check a column of IDs, from a file or standard input. It reports duplicates,
-IDs from the future (often a sign of the wrong --layout), lines that hold no ID,
-and each worker's busiest tick. It exits with 1 on a duplicate or a bad line.
+		Long: `Check a column of IDs, from a file or standard input. The command reports
+duplicates, lines that hold no valid ID, and IDs whose times are in the future,
+which often mean that --layout is wrong. For 64-bit IDs it also shows each
+worker's busiest tick. It exits with 1 if it finds a duplicate or a bad line.
 
-It keeps every ID in memory, and stops with 1 if they pass --max-memory.`,
+The command keeps every ID in memory. If it reaches --max-memory, it stops and
+exits with 1.`,
 		Example: `  psql -c 'SELECT id FROM orders' | atomicgen audit
   atomicgen audit --layout twitter --column id --json export.csv`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	input, layout, asJSON := addInputFlags(cmd), layoutFlag(cmd), jsonFlag(cmd)
-	limit := cmd.Flags().Uint16("limit", 100, "most findings of each sort to list, or 0 for all")
-	maxMiB := cmd.Flags().Uint64("max-memory", 0, "most `MiB` to use (default: 80% of what the system allows)")
+	limit := cmd.Flags().Uint16("limit", 100, "how many findings of each sort to list, or 0 for all")
+	maxMiB := cmd.Flags().Uint64("max-memory", 0, "limit on memory, in `MiB` (default: 80% of what Linux allows, or 4096 on other systems)")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		o, err := input.options(a)
 		if err != nil {

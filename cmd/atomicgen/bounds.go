@@ -13,18 +13,22 @@ func (a *app) boundsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bounds FROM [TO]",
 		Short: "Print the lowest and highest ID of a time range",
-		Long: `Print the lowest and highest ID of a time range, one a line, for use in
-WHERE id BETWEEN low AND high. Both ends are included. The range is cut to the
-layout's life, and one that lies wholly outside it is an error. So is a
-half-open one that reaches expiry, where no ID can end it: use MAXVALUE.
+		Long: `Print the lowest and the highest ID of a range of time, on two lines, for use in
+WHERE id BETWEEN low AND high. Both ends are included.
 
-A time is RFC 3339, or as psql, mysql or Go prints it; with no zone it is in UTC.
-A date is its whole day in UTC. An age, such as 90m or 7d, is that long before
-"now". TO defaults to FROM, or to now after an age.
+You can write a time as "now", in RFC 3339, or as psql, mysql or Go prints it.
+A time with no zone is in UTC. A date stands for that whole day in UTC. An age,
+such as 90m or 7d, means that long ago. If you leave out TO, it is the same as
+FROM, or now if FROM is an age.
 
-With --half-open, TO is needed and left out, and a date is the start of its day.
-The second ID is then the lowest at TO, for id >= low AND id < high, and for
-partitions: one range's end is the next one's start.`,
+With --half-open you must give TO, and the range stops just before it. A date
+then stands for the start of its day, and the second ID is the lowest one at TO.
+Use that for id >= low AND id < high, and for partitions, where the end of one
+range is the start of the next.
+
+The range is cut to the times that the layout can hold, and it is an error if
+nothing is left. A half-open range that reaches the layout's expiry is an error
+too, because no ID can end it. End such a partition with MAXVALUE.`,
 		Example: `  atomicgen bounds 1h
   atomicgen bounds 2025-06-01
   atomicgen bounds --half-open --kind ulid --format uuid 2025-06-01 2025-07-01
@@ -32,7 +36,7 @@ partitions: one range's end is the next one's start.`,
 		Args: cobra.RangeArgs(1, 2),
 	}
 	ordered, format, asJSON := addOrderedFlags(cmd), formatFlag(cmd), jsonFlag(cmd)
-	halfOpen := cmd.Flags().Bool("half-open", false, "leave out TO, as a partition's FOR VALUES FROM ... TO does")
+	halfOpen := cmd.Flags().Bool("half-open", false, "end the range just before TO, as a partition's FOR VALUES FROM ... TO does")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		kind, err := ordered.resolve(cmd)
 		if err != nil {

@@ -30,19 +30,21 @@ type claim struct {
 }
 
 const waitHelp = `
-A store can lose writes, so a new worker ID is used only once a holder whom the
-store forgot has had time to find out. That usually takes 1.5 s, or no time on
-files. It takes up to 12 s, or 0.5 s on files, on a namespace's first use, after
-a wipe, restart or failover, and with --lossy-store. --trusted-store never waits.`
+A store can lose writes, and so forget that a process holds a worker ID. So the
+command waits before it uses a worker ID, which gives such a process time to
+notice and stop. The wait is usually 1.5 s. It is up to 12 s on a namespace's
+first use, after a wipe, restart or failover, and with --lossy-store. On a file
+store there is usually no wait, and the long one is up to 0.5 s. With
+--trusted-store the command never waits.`
 
 func (a *app) addClaimFlags(cmd *cobra.Command) *claim {
 	flags := cmd.Flags()
 	c := &claim{app: a, changed: flags.Changed, layout: layoutFlag(cmd), store: addStoreFlags(cmd)}
-	flags.StringVar(&c.worker, "worker", "", "worker ID: a number, hostname or ip")
-	flags.Var(&c.within, "range", "worker IDs to choose from (default: those that the namespace's holders keep to)")
-	flags.BoolVar(&c.wait, "wait", false, "wait without limit for a free worker ID or a failing store")
-	flags.BoolVar(&c.lossy, "lossy-store", false, "stay unique on a store that can lose writes and show no sign, by waiting up to 12 s for every worker ID")
-	flags.BoolVar(&c.trusted, "trusted-store", false, "never wait for a worker ID to be confirmed, on a store that never loses a write")
+	flags.StringVar(&c.worker, "worker", "", "worker ID to use: a number, or hostname or ip to derive one")
+	flags.Var(&c.within, "range", "worker IDs to choose from (default: the range that the namespace's leases declare)")
+	flags.BoolVar(&c.wait, "wait", false, "keep waiting while no worker ID is free or the store is failing")
+	flags.BoolVar(&c.lossy, "lossy-store", false, "always take the long wait, for a store that can lose writes and show no sign of it")
+	flags.BoolVar(&c.trusted, "trusted-store", false, "skip the wait, for a throwaway store or one that never loses a write")
 	cmd.MarkFlagsMutuallyExclusive("lossy-store", "trusted-store")
 	cmd.Long += "\n" + waitHelp
 	return c

@@ -16,22 +16,24 @@ const keyedFormat = "keyed"
 
 func formatFlag(cmd *cobra.Command, more ...string) *anyid.Format {
 	choices := append([]string{"decimal", "base32", "base58", "hex", "uuid"}, more...)
-	return (*anyid.Format)(choiceFlag(cmd, "format", "", "text form to print, if not the kind's own", choices...))
+	return (*anyid.Format)(choiceFlag(cmd, "format", "", "text form to print, in place of the kind's default", choices...))
 }
 
 func (a *app) convertCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "convert [ID...]",
 		Short: "Rewrite IDs in another text form",
-		Long: `Rewrite IDs, from the arguments or standard input, in another text form.
---to is another name for --format. Each kind's own form is first:
+		Long: `Rewrite IDs, from the arguments or standard input, in another text form. Choose
+the form with --format, or its other name --to. Each kind of ID has these forms,
+of which the first is the default:
 
   snowflake  decimal, base32, base58
   kairos     base58, base32, hex, uuid
   ulid       base32, hex, uuid
   uuid       uuid, hex, base32
 
-Every kind also has the form "keyed", which takes the ID's prefix or --prefix.`,
+Every kind also has the form "keyed", which is the ID encrypted with a secret.
+That form needs a prefix, either from the ID that you give or from --prefix.`,
 		Example: `  atomicgen convert --to base32 676996931091701602
   atomicgen convert --kind ulid 017f22e2-79b0-7cc3-98c4-dc0c0c07398f
   atomicgen convert --to uuid --column id < export.csv
@@ -44,7 +46,7 @@ Every kind also has the form "keyed", which takes the ID's prefix or --prefix.`,
 		return pflag.NormalizedName(name)
 	})
 	input, format := addInputFlags(cmd), formatFlag(cmd, keyedFormat)
-	prefix := cmd.Flags().String("prefix", "", "the entity's prefix, for --to keyed")
+	prefix := cmd.Flags().String("prefix", "", "prefix of the typed ID, such as order, for --to keyed")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		o, err := input.options(a)
 		if err != nil {

@@ -13,20 +13,24 @@ import (
 func (a *app) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check this machine's clock, code paths and store",
-		Long: `Report which clock and code paths are active and why, what an ID costs here,
-whether the clock is synchronised, and when the layout expires. With --ntp it
-measures the clock's offset, and with a store it reads the namespace. It writes
-no record, and contacts nothing that you have not named.
+		Short: "Check this machine's clock, and a store",
+		Long: `Check whether this machine is fit to make IDs. The command reports which clock
+and CPU instructions the library uses here and why, what one ID costs, whether
+the clock is synchronised, and when the layout expires.
 
-It exits with 1 when something is critical: an offset over 5 s, a store that
-fails or has no free worker ID, or a layout within 30 days of expiry.`,
-		Example: "  atomicgen doctor\n  atomicgen doctor --ntp ntp.internal:123 --store etcd://127.0.0.1:2379 --json",
+With --ntp, it measures how far off the clock is. With a store, it reads the
+namespace and checks whether the server could lose a write. It writes no record,
+and contacts nothing that you have not named.
+
+It exits with 1 if any check is critical. Examples are a clock that is off by
+more than 5 s, a store that fails or has no free worker ID, and a layout that
+expires within 30 days.`,
+		Example: "  atomicgen doctor\n  atomicgen doctor --ntp ntp.internal:123 --store etcd://127.0.0.1:2379 --namespace orders --json",
 		Args:    cobra.NoArgs,
 	}
 	store, layout, asJSON := addStoreFlags(cmd), layoutFlag(cmd), jsonFlag(cmd)
 	servers := cmd.Flags().StringArray("ntp", nil, "NTP server to compare with, as `HOST:PORT`; may be repeated")
-	adjtimex := cmd.Flags().Bool("adjtimex", false, "ask the kernel about its clock even under a seccomp filter, which must not kill for that call")
+	adjtimex := cmd.Flags().Bool("adjtimex", false, "ask the kernel about its clock even under a seccomp filter; some filters kill the process for that")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		var r doctor.Report
 		if err := errors.Join(r.CheckCode(), r.CheckClock(cmd.Context(), *servers, *adjtimex)); err != nil {

@@ -20,7 +20,7 @@ func (v *layoutValue) Type() string       { return "layout" }
 
 func layoutFlag(cmd *cobra.Command) *atomicgen.Layout {
 	v := &layoutValue{atomicgen.Snowflake}
-	cmd.Flags().Var(v, "layout", "layout of 64-bit IDs: a name or a spec; see 'atomicgen layouts'")
+	cmd.Flags().Var(v, "layout", "layout of 64-bit IDs: a preset's name or a list of fields, as 'atomicgen layouts' shows")
 	return &v.Layout
 }
 
@@ -87,5 +87,5 @@ func choiceFlag(cmd *cobra.Command, name, initial, usage string, choices ...stri
 }
 
 func jsonFlag(cmd *cobra.Command) *bool {
-	return cmd.Flags().Bool("json", false, "print JSON, one object a line")
+	return cmd.Flags().Bool("json", false, "print JSON, one object on each line")
 }

@@ -10,14 +10,16 @@ import (
 )
 
 const inputHelp = `
-Input may be a plain list, CSV or TSV, or psql's table output, in UTF-8 or
-UTF-16. Headings, blank lines and the like are skipped, with a note on standard
-error. Up to 19 digits is a 64-bit ID in decimal unless --kind or --from says
-otherwise. An ID may have a prefix, as order_24xj3SRyHkFzqvwM33 does, or be hex
-after \x or 0x, as a binary column is printed.
+The input may be a plain list, CSV, TSV or psql's table output, in UTF-8 or
+UTF-16. The command skips headings, blank lines and the like, with a note on
+standard error. It reads up to 19 digits as a 64-bit ID in decimal, unless
+--kind or --from says otherwise. An ID may have a prefix, as
+order_24xj3SRyHkFzqvwM33 does. It may also be hex after \x or 0x, which is how
+databases print a binary column.
 
-Keyed text needs its secrets, in --secrets-file or $ATOMICGEN_SECRETS, as a list
-of NUMBER:HEX with the current one first. A keyed ULID or UUID needs --kind too.`
+Keyed text is an ID that has been encrypted with a secret. To read or write it,
+put the secrets in --secrets-file or $ATOMICGEN_SECRETS, as a list of NUMBER:HEX
+with the current secret first. To read a keyed ULID or UUID, give --kind too.`
 
 // inputFlags are those of the commands that read IDs.
 type inputFlags struct{ kind, from, column, secretsFile *string }
@@ -25,8 +27,8 @@ type inputFlags struct{ kind, from, column, secretsFile *string }
 func addInputFlags(cmd *cobra.Command) inputFlags {
 	cmd.Long += "\n" + inputHelp
 	return inputFlags{
-		choiceFlag(cmd, "kind", "", "kind of ID, if not told from its text", "snowflake", "kairos", "ulid", "uuid"),
-		choiceFlag(cmd, "from", "", "form of 64-bit IDs, if not told from their text", "decimal", "base32", "base58"),
+		choiceFlag(cmd, "kind", "", "kind of ID, where its text does not show that", "snowflake", "kairos", "ulid", "uuid"),
+		choiceFlag(cmd, "from", "", "form of 64-bit IDs, where their text does not show that", "decimal", "base32", "base58"),
 		cmd.Flags().String("column", "", "column that holds the IDs: its header, or its number from 1"),
 		cmd.Flags().String("secrets-file", "", "`file` with the secrets of keyed text (default: the list in $"+secretsVariable+")"),
 	}

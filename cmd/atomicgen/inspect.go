@@ -29,8 +29,10 @@ func (a *app) inspectCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "inspect [ID...]",
 		Short: "Decode IDs, from the arguments or standard input",
-		Long: `Decode IDs, from the arguments or standard input. A typed ID may be in a URL, or
-have brackets or a full stop around it.`,
+		Long: `Show the time and the other fields of IDs, from the arguments or standard input.
+A 64-bit ID does not record its layout, so give --layout unless it is snowflake.
+
+An ID with a prefix may be inside a URL, or have brackets or a full stop around it.`,
 		Example: `  atomicgen inspect --layout discord 175928847299117063
   atomicgen inspect 'https://shop.example.com/orders/order_24xj3SRyHkFzqvwM33?tab=items'
   atomicgen new --kind ulid -n 3 | atomicgen inspect --json`,

@@ -20,6 +20,12 @@ func (a *app) layoutsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "layouts [LAYOUT...]",
 		Short: "List the preset layouts, or check your own",
+		Long: `List the preset layouts, or the layouts that you give as arguments.
+
+A layout says how a 64-bit ID is divided into a time, a worker ID and a sequence
+number. For each layout, the command shows how many worker IDs it has, how many
+IDs each worker can make in a second, when it expires, and its list of fields.
+The flag --layout of other commands takes either the name or that list.`,
 		Example: `  atomicgen layouts
   atomicgen layouts time=41,worker=8,seq=14,tick=1ms,epoch=2025-01-01T00:00:00Z`,
 	}

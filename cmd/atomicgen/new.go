@@ -32,21 +32,24 @@ type newRun struct {
 func (a *app) newCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "new",
-		Short: "Print new IDs, one a line",
-		Long: `Print new IDs, one a line.
+		Short: "Print new IDs",
+		Long: `Print new IDs, one on each line.
 
-A 64-bit ID needs a worker ID. With no --worker or --store, one is leased from a
-file store in your state directory, which coordinates this one machine only.
-Machines that must not clash need a shared --store.
+A 64-bit ID contains a worker ID, which keeps it apart from the IDs of other
+processes. The command leases one from a store. The default store is a directory
+in your state directory, which coordinates this one machine only. If several
+machines make IDs, give them a --store that they share.
 
---worker alone is leased from that same store, so a second run with it waits for
-the first. With a --store, a number is leased or the command fails, and hostname
-or ip only names the ID to try first.
+--worker asks for a particular worker ID. On the default store, a second run
+with the same one waits for the first. On a --store, the command fails if that
+number is held. If you give "hostname" or "ip" there, it tries the worker ID
+that it derives from those first, and takes another if that is held.
 
-With no --range, the ID is from the range that the namespace's holders declare.
-Beside holders that declare none, the command needs --range.
+Without --range, the command keeps to the range of worker IDs that the other
+leases in the namespace have declared. If leases are running and none has
+declared a range, you must give --range.
 
-A counter must be created, once, with --create.`,
+Before you use a counter, create it once with --create.`,
 		Example: `  atomicgen new -n 1000000
   atomicgen new --kind uuid7
   atomicgen new --worker 1 --layout turtle --format base32

@@ -15,17 +15,20 @@ import (
 func (a *app) reserveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "reserve",
-		Short: "Take an unused worker ID for good, for a backfill",
-		Long: `Take a worker ID that the namespace has never given out, keep it from every
-lease for good, and print it. Standard error, or --json, gives the sum that makes
-an old row's ID from its time, so that SQL can do the backfill.
+		Short: "Set an unused worker ID aside, to give IDs to existing rows",
+		Long: `Take a worker ID that the namespace has never given out, keep it from every lease
+permanently, and print it. Use it for a backfill, which gives existing rows IDs
+that show when they were created. The command also prints the formula for a
+row's ID, on standard error or in --json, so that you can do that in SQL.
 
-No generator may ever have used the ID, and the store knows only of its own. With
-no --range or --worker, the ID is one from the range of the namespace's holders.
+No generator may ever have used the worker ID, and the store knows only of the
+ones that it has leased. So unless you give --range or --worker, the command
+keeps to the range that the leases in the namespace have declared.
 
-A namespace that no lease has used may be a misspelling, so it needs --create.`,
+If no lease has used the namespace, its name may be misspelt, so the command
+refuses. Give --create to reserve a worker ID there anyway.`,
 		Example: `  atomicgen reserve --store postgres://db.internal/orders --namespace orders
-  atomicgen reserve --store etcd://127.0.0.1:2379 --layout twitter --range 1000-1023 --json`,
+  atomicgen reserve --store etcd://127.0.0.1:2379 --namespace orders --layout twitter --range 1000-1023 --json`,
 		Args: cobra.NoArgs,
 	}
 	c, asJSON := a.addClaimFlags(cmd), jsonFlag(cmd)

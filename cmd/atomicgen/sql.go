@@ -14,21 +14,25 @@ func (a *app) sqlCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sql",
 		Short: "Print SQL functions that read IDs",
-		Long: `Print immutable functions for PostgreSQL 14 or later, or for MySQL and MariaDB:
+		Long: `Print a script that creates immutable SQL functions, for PostgreSQL 14 or later,
+or for MySQL and MariaDB. A tick is the unit of time in an ID, usually 1 ms.
 
   NAME_time(id)      the start of the ID's tick
-  NAME_worker(id)    the worker of a 64-bit ID
+  NAME_worker(id)    the worker ID of a 64-bit ID
   NAME_lowest(time)  the lowest ID of the tick that holds a time
 
-The first two give NULL for a value that is no such ID. Before the epoch,
-NAME_lowest gives the lowest ID of all, and from expiry the highest value of the
-column's type, so that a range may reach past either.
+The first two return NULL for a value that is not an ID of this kind. For a time
+before the first that an ID can hold, NAME_lowest returns the lowest ID of all.
+For a time after the last, it returns the highest value of the column's type. So
+a range of time may reach past either end.
 
 A time is a timestamptz, or in MySQL a DATETIME(6) in UTC, up to the year 9999.
-NAME is that of the preset or the kind, or "id" for a custom layout.
+Without --name, NAME is the name of the preset layout or of the kind. For a
+custom layout it is "id".
 
 In PostgreSQL the script replaces any functions of the same names. In MySQL that
-would lose their grants, so it leaves them alone, and fails if they differ.`,
+would lose their grants, so there the script leaves them alone, and fails if
+their definitions differ.`,
 		Example: `  atomicgen sql | psql
   atomicgen sql --layout discord --name app.message_id | psql
   atomicgen sql --dialect mysql --kind ulid --type binary | mysql shop`,
@@ -36,7 +40,7 @@ would lose their grants, so it leaves them alone, and fails if they differ.`,
 	}
 	ordered := addOrderedFlags(cmd)
 	dialect := choiceFlag(cmd, "dialect", "postgres", "database", "postgres", "mysql")
-	columnType := choiceFlag(cmd, "type", "", "column of a 128-bit ID, if not uuid, which in MySQL is CHAR(36)", "uuid", "binary")
+	columnType := choiceFlag(cmd, "type", "", "column type of a 128-bit ID (the default is uuid, which in MySQL means CHAR(36))", "uuid", "binary")
 	name := cmd.Flags().String("name", "", "start of the functions' names, as NAME or SCHEMA.NAME")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		kind, err := ordered.resolve(cmd)

@@ -30,7 +30,7 @@ func addStoreFlags(cmd *cobra.Command) *storeFlags {
 	f := &storeFlags{cmd: cmd}
 	// The variable is not the flag's default, which --help would print.
 	cmd.Flags().StringVar(&f.url, "store", "", "store `URL`: file://, etcd://, postgres://, mysql://, redis:// or kubernetes:// (default $"+storeVariable+")")
-	cmd.Flags().StringVar(&f.namespace, "namespace", worker.DefaultNamespace, "set of worker IDs within the store")
+	cmd.Flags().StringVar(&f.namespace, "namespace", worker.DefaultNamespace, "name of the set of worker IDs, within which IDs are unique")
 	return f
 }
 

@@ -20,11 +20,17 @@ func (a *app) workersCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "workers",
 		Short: "List the holders of a store's worker IDs",
-		Long: `List the latest holder of each worker ID in a namespace. A state is held,
-expired (held, but past its ceiling by this machine's clock), released or reserved.
-The range is the IDs that the holder could choose from, if it has declared them.
+		Long: `List the worker IDs of a namespace, with the process that last held each one.
+A holder may make IDs with times up to its ceiling. The range is the worker IDs
+that it could choose from, if it declared them. The state is one of these:
 
-With no store, it lists this machine's own, where --layout picks the namespace.`,
+  held      a process has leased the worker ID
+  expired   it is held, but its ceiling has passed by this machine's clock
+  released  the holder has given it back
+  reserved  it is kept from every lease, for a backfill
+
+If you name no store, the command lists this machine's default store. That has
+a namespace for each layout, so choose one with --layout.`,
 		Example: "  atomicgen workers\n  atomicgen workers --store etcd://127.0.0.1:2379 --namespace orders --json",
 		Args:    cobra.NoArgs,
 	}
