@@ -1,6 +1,6 @@
-// Package column stores a 128-bit ID in a uuid or a binary column. On its own,
-// a Kairos or a ULID goes to a database as text, which a uuid column refuses and
-// a binary one does not match.
+// Package column stores a 128-bit ID in a uuid column or a binary column. Without it, a
+// Kairos or a ULID is sent to the database as text. A uuid column refuses that text, and
+// in a binary column it matches no row.
 //
 //	type Order struct {
 //		ID     column.UUID[atomicgen.Kairos]
@@ -8,9 +8,10 @@
 //		Legacy column.Binary[atomicgen.ULID]
 //	}
 //
-// Outside SQL, as in JSON and logs, these types have the text of the ID that
-// they hold. With pgx, package pgxcolumn makes them needless. A type defined on
-// one, as ent needs, works the same:
+// These types change only what SQL gets. In JSON and logs, they have the text of the ID
+// that they hold. If you use pgx, package pgxcolumn lets you do without them.
+//
+// You can define a type of your own on one of them, as ent needs, and it works the same:
 //
 //	type Key column.UUID[atomicgen.Kairos]
 //

@@ -1,5 +1,6 @@
-// Package typed gives each entity an ID type of its own, so that the compiler
-// tells an order from a user, and a prefix, so that people and parsers do too.
+// Package typed gives each entity of a program, such as an order or a user, an ID type
+// of its own. The compiler then refuses an order's ID where a user's belongs. The ID's
+// text starts with a prefix, so people and parsers can tell them apart too.
 //
 //	type order struct{}
 //
@@ -7,13 +8,23 @@
 //
 //	type OrderID = typed.ID[order, atomicgen.Kairos] // order_24xj3SRyHkFzqvwM33
 //
-// Without the "=", OrderID is a defined type, which works the same. Code
-// generators that cannot name a generic type, such as ent, need that form.
+// [From] makes a typed ID from an ordinary one, which is called its bare ID, and [Parse]
+// reads its text. An SQL column holds the bare ID, with no prefix. If the bare ID is a
+// UUID, the text follows version 0.3 of the TypeID specification.
 //
-// An ID has its prefix everywhere but in SQL, where it is the bare ID. Over a
-// UUID, its text is a TypeID, by version 0.3 of that specification. An entity
-// with a [Keyring] has text that hides the ID's time and order instead, and
-// [Plain] gives the form of its IDs that a program should store.
+// The example declares OrderID as an alias. Without the "=" it is a defined type, which
+// works the same. Code generators that cannot name a generic type, such as ent, need
+// that form.
+//
+// # Keyed text
+//
+// The ordinary text of an ID shows when the ID was made. If an entity has a [Keyring],
+// the text of its IDs is encrypted, and shows neither their time nor their order. That
+// text is for clients. For what the program itself stores outside SQL columns, use
+// [Plain], whose text depends on no secret.
+//
+// The zero ID is encrypted like any other, so an unset ID has text that looks real. To
+// leave it out of JSON, tag the field omitzero. The tag omitempty has no effect on it.
 package typed
 
 import (

@@ -1,5 +1,6 @@
-// Package pgxcolumn teaches pgx to send IDs, typed IDs, pointers to them and
-// slices of them to uuid, bytea and bigint columns, with no wrapper.
+// Package pgxcolumn makes pgx send each ID in the form that its column needs, whether
+// that is uuid, bytea, bigint or text. You then need no wrapper from package column. It
+// works for typed IDs, pointers and slices too. To use it, call [Register] for each connection.
 package pgxcolumn
 
 import (
