@@ -57,7 +57,7 @@ func realHardware(renew func()) clock.Hardware {
 
 // readCount is [clock.Process.Count], but calls the CPU's counter directly when it can.
 func readCount(c *clock.Process) uint64 {
-	return inline.Value(c, func(c *clock.Process) uint64 {
+	return inline.InnerValue(c, func(c *clock.Process) uint64 {
 		if c.Native() {
 			return readCounter()
 		}

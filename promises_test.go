@@ -188,7 +188,7 @@ func TestInlining(t *testing.T) {
 		"ParseKairos", "ParseULID", "ParseUUID", "Kairos.AppendText", "ULID.AppendText", "UUID.AppendText",
 		"(*Generator).increment", "(*Pool).Next", "(*Pool).hint",
 		"(*Generator).Next", "(*Lease).Next", "(*Allocator).Next",
-		"system", "shared",
+		"system", "shared", "NewKairos", "NewULID", "NewUUIDv7", "(*Source).Kairos", "NewRandomKairos", "NewRandomULID", "NewRandomUUIDv7",
 	} {
 		if !strings.Contains(string(out), "can inline "+name+"\n") {
 			t.Errorf("%s is no longer inlined", name)
@@ -201,7 +201,9 @@ func TestInlining(t *testing.T) {
 	}
 	for function, callee := range map[string]string{
 		"(*Generator).Next": "claimNative", "(*Pool).Next": "claimNative", "(*Lease).Next": "claimNative", "(*Allocator).Next": "",
-		"(*Generator).nextParts": "claimNative", "milliAndKey": "readCounter", "currentKey": "readCounter",
+		"NewKairos": "claimNative", "NewULID": "claimNative", "NewUUIDv7": "claimNative",
+		"(*Source).Kairos": "claimNative", "(*Source).ULID": "claimNative", "(*Source).UUIDv7": "claimNative",
+		"NewRandomUUIDv7": "readCounter", "(*Source).UUIDv4": "readCounter",
 	} {
 		code := regexp.MustCompile(`\.` + regexp.QuoteMeta(function) + ` STEXT.*(\n\t.*)+`).Find(listing)
 		if !regexp.MustCompile(`\tCALL\t\S+\.`+callee).Match(code) || regexp.MustCompile(`\tCALL\t(\w+\n|\S+\.func\d)`).Match(code) {

@@ -15,6 +15,7 @@ import (
 	"github.com/atomicgen/atomicgen/internal/cacheline"
 	"github.com/atomicgen/atomicgen/internal/chacha"
 	"github.com/atomicgen/atomicgen/internal/clock"
+	"github.com/atomicgen/atomicgen/internal/inline"
 )
 
 // A 128-bit ID has a sequence number between its time and its random bits. RFC 9562
@@ -86,7 +87,7 @@ var errZeroSource = errorf(ErrArgument, "the zero Source is not usable: use NewS
 // keyedRandom returns a number from the runtime's ChaCha8, mixed with the clock's key so
 // that copies of the process do not share it.
 func keyedRandom() uint64 {
-	key, count := currentKey()
+	key, count := currentKey(system())
 	return key.Mix(chacha.Uint64(), count)
 }
 
@@ -96,13 +97,14 @@ func drawTwo(key clock.Key, count uint64) (a, b uint64) {
 }
 
 // currentKey returns the arguments for [clock.Key.Mix]: a key that has not expired, and a count.
-func currentKey() (clock.Key, uint64) {
-	c := system()
-	if count := readCount(c); c.Holds(count) {
-		c.Use()
-		return c.Key(), count
-	}
-	return c.FreshKey(), 0
+func currentKey(c *clock.Process) (clock.Key, uint64) {
+	return inline.Call(c, func(c *clock.Process) (clock.Key, uint64) {
+		if count := readCount(c); c.Holds(count) {
+			c.Use()
+			return c.Key(), count
+		}
+		return c.FreshKey(), 0
+	})
 }
 
 func cryptoRandom() uint64 { return cryptoBits().lo }
@@ -116,27 +118,29 @@ func cryptoBits() uint128 {
 // nextParts returns what a time-ordered 128-bit ID is made of: the next ID of one of a
 // Source's generators, which is a tick and a sequence number, and random bits to go below that.
 func (g *Generator) nextParts(crypto bool) (word ID, random uint64, err error) {
-	// If the call starts a tick, its sequence number is the top bits of a random number.
-	const toFirstSeq = 64 - (sourceSeqBits - 1)
-	if crypto {
-		bits := cryptoBits()
-		word, _ = g.fastPath(int64(bits.hi >> toFirstSeq))
-		random = bits.lo
-	} else {
-		// This is keyedRandom, with the count that the fast path reads. That succeeds only
-		// within a tick of a valid anchor, so the key needs no check of its own.
-		//
-		// A second draw would add a quarter to the time, so the sequence number mixes the
-		// complement of the same one. It is needed before there is a count to mix in.
-		var count uint64
-		key, draw := system().Key(), chacha.Uint64()
-		word, count = g.fastPath(int64(key.Mix(^draw, 0) >> toFirstSeq))
-		random = key.Mix(draw, count)
-	}
-	if word < 0 {
-		return g.nextPartsSlow(word)
-	}
-	return word, random, nil
+	return inline.TryCall2(g, crypto, func(g *Generator, crypto bool) (word ID, random uint64, err error) {
+		// If the call starts a tick, its sequence number is the top bits of a random number.
+		const toFirstSeq = 64 - (sourceSeqBits - 1)
+		if crypto {
+			bits := cryptoBits()
+			word, _ = g.fastPath(int64(bits.hi >> toFirstSeq))
+			random = bits.lo
+		} else {
+			// This is keyedRandom, with the count that the fast path reads. That succeeds only
+			// within a tick of a valid anchor, so the key needs no check of its own. A second
+			// draw would add a quarter to the time, so the sequence number mixes the complement
+			// of the same one.
+			var count uint64
+			draw, key := chacha.Uint64(), system().Key()
+			random = key.Mix(draw, 0)
+			word, count = g.fastPath(int64(key.Mix(^draw, 0) >> toFirstSeq))
+			random ^= count // as Mix would have, had the count been known
+		}
+		if word < 0 {
+			return g.nextPartsSlow(word)
+		}
+		return word, random, nil
+	})
 }
 
 // nextPartsSlow finishes a call that the fast path did not serve.
@@ -175,12 +179,14 @@ func uuidv7(ms int64, a, b uint64) uint128 {
 func withVariant(lo uint64) uint64 { return 1<<63 | lo&(1<<62-1) }
 
 // Kairos returns a new Kairos. It fails if the clock is outside 2020 to 2298.
-func (s *Source) Kairos() (k Kairos, err error) {
-	word, random, err := s.kairos.nextParts(s.crypto)
-	if err == nil {
-		kairosFromWord(word, random).store((*[16]byte)(&k))
-	}
-	return k, err
+func (s *Source) Kairos() (Kairos, error) {
+	return inline.Call(s, func(s *Source) (k Kairos, err error) {
+		word, random, err := s.kairos.nextParts(s.crypto)
+		if err == nil {
+			kairosFromWord(word, random).store((*[16]byte)(&k))
+		}
+		return k, err
+	})
 }
 
 // ULID returns a new ULID. It fails if the clock is outside 1970 to 2248.
@@ -208,7 +214,8 @@ func (s *Source) UUIDv4() (u UUID) {
 	var hi, lo uint64
 	switch {
 	case s.keyed:
-		hi, lo = drawTwo(currentKey())
+		key, count := currentKey(system())
+		hi, lo = key.Mix(chacha.Uint64(), count), key.Mix(chacha.Uint64(), count)
 	case s.uuid.slowState == nil:
 		panic(errZeroSource)
 	default:
@@ -250,30 +257,36 @@ func panicIfExpired(err error) {
 //
 // While the clock is before 1970, UUIDs have times just after the start of 1970.
 // It panics if the clock is past 2248.
-func NewUUIDv7() (u UUID) {
-	word, random, err := shared().uuid.nextParts(false)
-	panicIfExpired(err)
-	uuidFromWord(word, random).store((*[16]byte)(&u))
-	return u
+func NewUUIDv7() UUID {
+	return inline.Value(shared(), func(s *Source) (u UUID) {
+		word, random, err := s.uuid.nextParts(false)
+		panicIfExpired(err)
+		uuidFromWord(word, random).store((*[16]byte)(&u))
+		return u
+	})
 }
 
 // NewULID returns a ULID that is above every other that it has returned in this
 // process. It is made as [NewUUIDv7] describes, with 60 random bits.
-func NewULID() (u ULID) {
-	word, random, err := shared().ulid.nextParts(false)
-	panicIfExpired(err)
-	ulidFromWord(word, random).store((*[16]byte)(&u))
-	return u
+func NewULID() ULID {
+	return inline.Value(shared(), func(s *Source) (u ULID) {
+		word, random, err := s.ulid.nextParts(false)
+		panicIfExpired(err)
+		ulidFromWord(word, random).store((*[16]byte)(&u))
+		return u
+	})
 }
 
 // NewKairos returns a Kairos that is above every other that it has returned in
 // this process. It is made as [NewUUIDv7] describes, with 42 random bits and
 // times from 2020 to 2298.
-func NewKairos() (k Kairos) {
-	word, random, err := shared().kairos.nextParts(false)
-	panicIfExpired(err)
-	kairosFromWord(word, random).store((*[16]byte)(&k))
-	return k
+func NewKairos() Kairos {
+	return inline.Value(shared(), func(s *Source) (k Kairos) {
+		word, random, err := s.kairos.nextParts(false)
+		panicIfExpired(err)
+		kairosFromWord(word, random).store((*[16]byte)(&k))
+		return k
+	})
 }
 
 // NewUUIDv4 returns a version 4 UUID, with 122 bits from crypto/rand.
@@ -290,39 +303,51 @@ func (u *UUID) markV4() { u[6], u[8] = u[6]&0x0f|0x40, u[8]&0x3f|0x80 }
 // millisecond are in no order, and their time follows the clock when that steps
 // back. A clock before 1970 gives the start of 1970.
 func NewRandomUUIDv7() (u UUID) {
-	ms, key, count := milliAndKey(&unixLayout)
-	uuidv7(ms, key.Mix(chacha.Uint64(), count), key.Mix(chacha.Uint64(), count)).store((*[16]byte)(&u))
+	inline.Value(&unixLayout, func(l *Layout) uint128 {
+		ms, key, count := milliAndKey(l)
+		return uuidv7(ms, key.Mix(chacha.Uint64(), count), key.Mix(chacha.Uint64(), count))
+	}).put((*[16]byte)(&u))
 	return u
 }
 
 // NewRandomULID is like [NewRandomUUIDv7], for a ULID with 80 random bits.
 func NewRandomULID() (u ULID) {
-	ms, key, count := milliAndKey(&unixLayout)
-	uint128{uint64(ms)<<16 | key.Mix(chacha.Uint64(), count)>>48, key.Mix(chacha.Uint64(), count)}.store((*[16]byte)(&u))
+	inline.Value(&unixLayout, func(l *Layout) uint128 {
+		ms, key, count := milliAndKey(l)
+		return uint128{uint64(ms)<<16 | key.Mix(chacha.Uint64(), count)>>48, key.Mix(chacha.Uint64(), count)}
+	}).put((*[16]byte)(&u))
 	return u
 }
 
 // NewRandomKairos is like [NewRandomUUIDv7], for a Kairos with 62 random bits, as
 // the C# library's have. Its times start in 2020, and it panics past 2298.
 func NewRandomKairos() (k Kairos) {
-	ms, key, count := milliAndKey(&kairosLayout)
-	kairosOf(max(ms-kairosEpochMilli, 0), key.Mix(chacha.Uint64(), count)>>(64-kairosRandomBits)).store((*[16]byte)(&k))
+	inline.Value(&kairosLayout, func(l *Layout) uint128 {
+		ms, key, count := milliAndKey(l)
+		return kairosOf(max(ms-kairosEpochMilli, 0), key.Mix(chacha.Uint64(), count)>>(64-kairosRandomBits))
+	}).put((*[16]byte)(&k))
 	return k
 }
 
 // milliAndKey returns the Unix time in milliseconds, and what currentKey does. It takes
 // a time before 1970 for 0, and panics if the layout has expired.
 func milliAndKey(l *Layout) (ms int64, key clock.Key, count uint64) {
-	c := system()
-	count = readCount(c)
-	if ms, ok := c.Milli(count); ok {
-		return ms, c.Key(), count
-	}
-	wall := c.Read().Wall
+	return inline.Triple(l, func(l *Layout) (int64, clock.Key, uint64) {
+		c := system()
+		count := readCount(c)
+		if ms, ok := c.Milli(count); ok {
+			return ms, c.Key(), count
+		}
+		return readMilliAndKey(l)
+	})
+}
+
+func readMilliAndKey(l *Layout) (ms int64, key clock.Key, count uint64) {
+	wall := system().Read().Wall
 	if wall >= l.startOf(l.maxTick()+1) {
 		panic((*expiredError)(l))
 	}
-	key, count = currentKey()
+	key, count = currentKey(system())
 	return max(wall/1e3, 0), key, count
 }
 
@@ -370,7 +395,7 @@ func ULIDAt(t time.Time) (ULID, error) {
 	if err != nil {
 		return ULID{}, err
 	}
-	hi, lo := drawTwo(currentKey())
+	hi, lo := drawTwo(currentKey(system()))
 	return uint128{uint64(ms)<<16 | hi>>48, lo}.bytes(), nil
 }
 
@@ -380,7 +405,7 @@ func UUIDv7At(t time.Time) (UUID, error) {
 	if err != nil {
 		return UUID{}, err
 	}
-	hi, lo := drawTwo(currentKey())
+	hi, lo := drawTwo(currentKey(system()))
 	return uuidv7(ms, hi, lo).bytes(), nil
 }
 

@@ -14,5 +14,8 @@ const Size = 64
 // Pick returns the element of a global pair that starts a cache line. The size of T
 // must be half a line more than a whole number of lines.
 func Pick[T any](pair *[2]T) *T {
-	return &pair[uintptr(unsafe.Pointer(pair))/(Size/2)%2]
+	// This is &pair[misalignment/halfLine], in fewer instructions.
+	const halfLine = Size / 2
+	misalignment := uintptr(unsafe.Pointer(pair)) & halfLine
+	return (*T)(unsafe.Add(unsafe.Pointer(pair), misalignment*(unsafe.Sizeof(pair[0])/halfLine)))
 }

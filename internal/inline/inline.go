@@ -16,6 +16,9 @@ package inline
 // Value returns body(receiver).
 func Value[R, V any](receiver R, body func(R) V) V { return body(receiver) }
 
+// InnerValue is [Value], for use inside it.
+func InnerValue[R, V any](receiver R, body func(R) V) V { return body(receiver) }
+
 // Call returns body(receiver).
 func Call[R, V, W any](receiver R, body func(R) (V, W)) (V, W) { return body(receiver) }
 
@@ -28,3 +31,11 @@ func Call2[R, A, V, W any](receiver R, arg A, body func(R, A) (V, W)) (V, W) {
 func InnerCall2[R, A, V, W any](receiver R, arg A, body func(R, A) (V, W)) (V, W) {
 	return body(receiver, arg)
 }
+
+// TryCall2 is [Call2], for a body that also returns an error.
+func TryCall2[R, A, V, W any](receiver R, arg A, body func(R, A) (V, W, error)) (V, W, error) {
+	return body(receiver, arg)
+}
+
+// Triple is [Call], for a body with three results.
+func Triple[R, U, V, W any](receiver R, body func(R) (U, V, W)) (U, V, W) { return body(receiver) }
