@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"sync"
 )
 
 // An ID is a 64-bit identifier, whose [Layout] gives its bits their meaning.
@@ -206,12 +207,17 @@ func (id *ID) Scan(src any) error {
 	return typeError("ID", src)
 }
 
+// decimalBuffers spare Format an allocation, since a buffer that it passes to fmt escapes.
+var decimalBuffers = sync.Pool{New: func() any { return new([maxDecimalLen + 1]byte) }}
+
 // Format implements [fmt.Formatter]: %s and %q give the text, and every other
 // verb treats the ID as an integer.
 func (id ID) Format(f fmt.State, verb rune) {
 	switch {
 	case (verb == 'v' || verb == 's' || verb == 'd' && !f.Flag('+')) && onlyPads(f):
-		writePadded(f, appendDecimal(make([]byte, 0, maxDecimalLen+1), int64(id)))
+		buffer := decimalBuffers.Get().(*[maxDecimalLen + 1]byte)
+		writePadded(f, appendDecimal(buffer[:0], int64(id)))
+		decimalBuffers.Put(buffer)
 	case verb == 's' || verb == 'q':
 		_, _ = fmt.Fprintf(f, fmt.FormatString(f, verb), id.String())
 	default:

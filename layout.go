@@ -103,21 +103,23 @@ func (l Layout) Compose(p Parts) (ID, error) {
 
 // Decompose splits an ID into its parts. An ID that the layout cannot have
 // made gets a time outside the layout's life; [Layout.Check] reports those.
-func (l Layout) Decompose(id ID) Parts {
+func (l Layout) Decompose(id ID) (p Parts) {
+	// The result is filled in place, since copying a struct just after its fields were stored stalls the CPU.
 	if l.tick == 0 {
-		return Parts{}
+		return p
 	}
 	// Each shift is under 64, and the masks spare the compiler a check of that.
 	tick := int64(id) >> (l.timeShift() & 63)
-	worker := int(id>>(l.workerShift()&63)) & l.MaxWorker()
-	seq := int(id>>(l.seqShift()&63)) & l.MaxSequence()
+	p.Worker = int(id>>(l.workerShift()&63)) & l.MaxWorker()
+	p.Sequence = int(id>>(l.seqShift()&63)) & l.MaxSequence()
 
 	// Far outside the layout's life the time would overflow, so there it saturates.
 	if high, low := bits.Mul64(uint64(tick), uint64(l.tick)); high != 0 || low > 1<<60 {
 		limit := (clock.MaxSeconds*1e6 + 1<<60) / l.tick
 		tick = min(max(tick, -limit), limit)
 	}
-	return Parts{time.UnixMicro(l.startOf(tick)).UTC(), worker, seq}
+	p.Time = time.UnixMicro(l.startOf(tick)).UTC()
+	return p
 }
 
 // Check returns [ErrRange] if the ID is negative or wider than the layout.

@@ -134,8 +134,21 @@ func BenchmarkDecompose(b *testing.B) {
 		return moment(p.Time) + byte(p.Worker+p.Sequence)
 	}, "bwmarrin", func(i uint) byte {
 		id := snowflake.ID(ids[i])
-		return moment(time.UnixMilli(id.Time())) + byte(id.Node()+id.Step()) //nolint:staticcheck // they are deprecated, and have no replacement
+		return moment(time.UnixMilli(id.Time())) + byte(id.Node()+id.Step())
 	})
+	b.Run("impl=bare-parts", call(func(i uint) byte {
+		p := bareParts(ids[i])
+		return moment(p.Time) + byte(p.Worker+p.Sequence)
+	}).benchmark)
+}
+
+// bareParts is the least that any function returning a Parts can do. Its caller copies
+// the struct through memory, which stalls the CPU.
+//
+//go:noinline
+func bareParts(id atomicgen.ID) (p atomicgen.Parts) {
+	p.Time, p.Worker, p.Sequence = time.UnixMilli(int64(id>>22)+1672531200000), int(id>>12&1023), int(id&4095)
+	return p
 }
 
 func BenchmarkUUIDTime(b *testing.B) {

@@ -99,6 +99,9 @@ func (s settings) peers() error {
 	if err != nil {
 		return err
 	}
+	if s.only == "." {
+		tuned.keepOnly(hasRow) // the rest are for comparing commits, and run here only when named
+	}
 	portable, err := s.build("purego", ".", "-tags", "purego")
 	if err != nil {
 		return err

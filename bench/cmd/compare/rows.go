@@ -47,6 +47,9 @@ var rows = []row{
 	{"`Value` and `Scan`, UUID", "UUIDValueScan", "atomicgen", []string{"google"}, inDocs},
 	{"`Value` and `Scan`, ULID as text", "ULIDValueScan", "atomicgen", []string{"oklog"}, inDocs},
 	{"`Value` and `Scan`, ULID as bytes", "ULIDBinaryValueScan", "atomicgen", []string{"oklog"}, inTerminal},
+	{"`json.Marshal`, 200 64-bit IDs", "IDMarshalJSON", "atomicgen", []string{"bwmarrin"}, inDocs},
+	{"`json.Marshal`, 200 TypeIDs", "TypeIDMarshalJSON", "atomicgen", []string{"jetify"}, inDocs},
+	{"`json.Unmarshal`, 200 TypeIDs", "TypeIDUnmarshalJSON", "atomicgen", []string{"jetify"}, inDocs},
 
 	{"`Next`", "Next", "atomicgen", snowflakes, inChart},
 	{"`Next`, coarse clock", "Next", "coarse", snowflakes, inChart},
@@ -68,6 +71,10 @@ var rows = []row{
 	{"`Source.ULID`", "NewULID", "source", single, inTerminal},
 	{"`Source.Kairos`", "NewKairos", "source", single, inTerminal},
 	{"`FillUUIDv7`, for each ID", "NewUUIDv7", "fill", single, inDocs},
+	{"`FillUUIDv7` of 1", "Fill1UUIDv7", "atomicgen", []string{"singly"}, inTerminal},
+	{"`FillUUIDv7` of 3", "Fill3UUIDv7", "atomicgen", []string{"singly"}, inTerminal},
+	{"`FillUUIDv7` of 7", "Fill7UUIDv7", "atomicgen", []string{"singly"}, inTerminal},
+	{"`ULIDAt`", "ULIDAt", "atomicgen", []string{"oklog"}, inDocs},
 	{"`FillULID`, for each ID", "NewULID", "fill", single, inTerminal},
 	{"`FillKairos`, for each ID", "NewKairos", "fill", single, inTerminal},
 	{"`NewKairos`, two goroutines", "KairosScaling", "two", []string{"one"}, inDocs},
@@ -81,6 +88,12 @@ var rows = []row{
 	{"ULID parse", "ULIDParse", "atomicgen", []string{"oklog"}, inDocs},
 	{"UUID append", "UUIDAppend", "atomicgen", append([]string{"google-kept"}, uuidTexts...), inChart},
 	{"UUID parse", "UUIDParse", "atomicgen", uuidTexts, inChart},
+	{"UUID parse, 32 digits", "UUIDParseDigits", "atomicgen", []string{"google"}, inDocs},
+	{"refusing a malformed UUID", "UUIDRefuseCharacter", "atomicgen", []string{"google"}, inDocs},
+	{"TypeID parse", "TypeIDParse", "atomicgen", []string{"jetify"}, inDocs},
+	{"`UUID.Time`", "UUIDTime", "atomicgen", []string{"google"}, inDocs},
+	{"`Layout.Decompose`", "Decompose", "atomicgen", []string{"bwmarrin"}, inDocs},
+	{"an `ID` through `%d`", "IDFormatD", "atomicgen", []string{"bwmarrin"}, inDocs},
 	{"decimal append", "DecimalAppend", "atomicgen", []string{"strconv"}, inDocs},
 	{"decimal parse", "DecimalParse", "atomicgen", []string{"strconv"}, inDocs},
 
@@ -99,6 +112,7 @@ var rows = []row{
 	{"`Next`", "Next", "atomicgen", []string{"bare-counter-cas"}, inTerminal},
 	{"`Next`, coarse clock", "Next", "coarse", []string{"bare-cas"}, inTerminal},
 	{"`Next`, `purego`", "Next", "atomicgen" + purego, []string{"bare-vdso-cas"}, inTerminal},
+	{"`Layout.Decompose`", "Decompose", "atomicgen", []string{"bare-parts"}, inTerminal},
 	{"counter, within a block", "CounterInBlock", "atomicgen", []string{"bare-add"}, inTerminal},
 
 	// What each assembly routine gains over its portable twin.
@@ -124,6 +138,7 @@ var labels = map[string]string{
 	"google-kept": "google/uuid, allocating",
 	"google-pool": "google/uuid, pooled",
 	"influxdb":    "InfluxDB's snowflake",
+	"jetify":      "jetify/typeid",
 	"ksuid":       "segmentio/ksuid",
 	"mr-tron":     "mr-tron/base58",
 	"oklog":       "oklog/ulid",
@@ -138,11 +153,13 @@ var labels = map[string]string{
 	"coarse":             "one coarse generator",
 	"generator":          "`Next`",
 	"next":               "`Next`",
+	"singly":             "single calls",
 	"one":                "one goroutine",
 
 	"bare-add":         "bare atomic add",
 	"bare-cas":         "bare CAS",
 	"bare-counter-cas": "bare counter + CAS",
+	"bare-parts":       "bare shifts into a `Parts`",
 	"bare-vdso-cas":    "bare vDSO + CAS",
 	"incr":             "a bare `INCR` each",
 	"nextval":          "a bare `nextval` each",
@@ -162,6 +179,11 @@ func needsPurego(benchmark string) bool {
 	return slices.ContainsFunc(rows, func(r row) bool {
 		return r.benchmark == benchmark && (strings.HasSuffix(r.ours, purego) || slices.Equal(r.against, ourTwin))
 	})
+}
+
+// hasRow reports whether any row, or the sustained rate, reads a benchmark.
+func hasRow(benchmark string) bool {
+	return benchmark == "Sustained" || slices.ContainsFunc(rows, func(r row) bool { return r.benchmark == benchmark })
 }
 
 func usesServer(benchmark string) bool {
