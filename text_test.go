@@ -449,13 +449,13 @@ func BenchmarkKernels(b *testing.B) {
 	b.Run("putBase58", func(b *testing.B) {
 		v, text := MustParseKairos(someKairos), [base58Len128]byte{}
 		for n := b.N; n > 0; n-- {
-			putBase58(text[:], &v)
+			_, _ = putBase58(text[:], &v)
 		}
 	})
 	b.Run("putBase58Generic", func(b *testing.B) {
 		v, text := MustParseKairos(someKairos), [base58Len128]byte{}
 		for n := b.N; n > 0; n-- {
-			putBase58Generic(text[:], &v)
+			_, _ = putBase58Generic(text[:], &v)
 		}
 	})
 	b.Run("parseKairos", func(b *testing.B) {

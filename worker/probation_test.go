@@ -64,7 +64,7 @@ func TestHowLongAClaimWaits(t *testing.T) {
 				took, log := f.timeJoin()
 				line := fmt.Sprintf(" wait=%s\n", took)
 				if took < c.least || took > c.most || strings.Count(log, `msg="worker claim waiting" namespace=default`) != min(len(c.reason), 1) ||
-					c.reason != "" && !(strings.Contains(log, c.reason) && strings.Contains(log, line)) {
+					c.reason != "" && (!strings.Contains(log, c.reason) || !strings.Contains(log, line)) {
 					f.Errorf("Acquire took %s, and logged\n%s", took, log)
 				}
 				if again, _ := f.timeJoin(); again != shortWait {
