@@ -203,7 +203,7 @@ func TestInlining(t *testing.T) {
 		"(*Generator).Next": "claimNative", "(*Pool).Next": "claimNative", "(*Lease).Next": "claimNative", "(*Allocator).Next": "",
 		"NewKairos": "claimNative", "NewULID": "claimNative", "NewUUIDv7": "claimNative",
 		"(*Source).Kairos": "claimNative", "(*Source).ULID": "claimNative", "(*Source).UUIDv7": "claimNative",
-		"NewRandomUUIDv7": "readCounter", "(*Source).UUIDv4": "readCounter",
+		"NewRandomUUIDv7": "readCounter", "keyedRandom": "readCounter",
 	} {
 		code := regexp.MustCompile(`\.` + regexp.QuoteMeta(function) + ` STEXT.*(\n\t.*)+`).Find(listing)
 		if !regexp.MustCompile(`\tCALL\t\S+\.`+callee).Match(code) || regexp.MustCompile(`\tCALL\t(\w+\n|\S+\.func\d)`).Match(code) {

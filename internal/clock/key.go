@@ -32,7 +32,7 @@ func keyOf(b *[16]byte) Key {
 // copies have one key, so Mix also takes the counter's reading, which they seldom share.
 //
 // The factor is odd, so Mix is one-to-one, and its result is as random as the draw.
-func (k Key) Mix(draw, count uint64) uint64 { return (draw^k.mask)*k.factor ^ count }
+func (k Key) Mix(draw, count uint64) uint64 { return (draw ^ count ^ k.mask) * k.factor }
 
 // Key returns the anchor's key, for a caller that finds that the anchor holds.
 func (c *Process) Key() Key { return Key{c.key[0].Load(), c.key[1].Load()} }
