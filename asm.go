@@ -37,12 +37,12 @@ func counterIsInvariant() bool
 const microsFraction, countsFraction = clock.MicrosFraction, clock.CountsFraction
 
 //nolint:unused // likewise
-type process clock.Process
+type line clock.Line
 
 // claimNative is claimGeneric for an anchor that is on the CPU's counter.
 //
 //go:noescape
-func claimNative(gen *Generator, clock *clock.Process, start int64) (id ID, count uint64)
+func claimNative(gen *Generator, start int64) (id ID, count uint64)
 
 // fillVector is fillGeneric for n of at least minVectorFill.
 //

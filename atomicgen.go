@@ -148,7 +148,7 @@ func New(l Layout, worker int, opts ...Option) (*Generator, error) {
 	if err := register(g, worker); err != nil {
 		return nil, err
 	}
-	if c.clock == system() && !c.hasFloor {
+	if c.clock == &system && !c.hasFloor {
 		g.awaitTickAfterStart()
 	}
 	return g, nil
@@ -206,7 +206,7 @@ func (g *Generator) init(worker int, c *config) {
 
 func (c *config) mayStartTicks() bool {
 	switch {
-	case c.clock != system():
+	case c.clock != &system:
 		return false // an injected clock has no anchor
 	case c.coarse:
 		return false // its window is another kind
@@ -282,12 +282,12 @@ func (g *Generator) next(ctx context.Context) (ID, error) {
 // fetched. That takes a quarter off the call.
 func (g *Generator) fastPath(start int64) (id ID, count uint64) {
 	return inline.InnerCall2(g, start, func(g *Generator, start int64) (ID, uint64) {
-		c := system()
-		if g.coarseVersion.Load() != c.Version() {
-			if assembly && c.Native() {
-				return claimNative(g, c, start)
+		line := system.Line()
+		if g.coarseVersion.Load() != line.Version() {
+			if assembly && line.Native() {
+				return claimNative(g, start)
 			}
-			return claimGeneric(g, c, start)
+			return claimGeneric(g, start)
 		}
 		return g.increment(g.word.Load()), 0
 	})

@@ -3,16 +3,17 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func claimNative(gen *Generator, clock *clock.Process, start int64) (id ID, count uint64)
+// func claimNative(gen *Generator, start int64) (id ID, count uint64)
 //
-// DI  gen          SI  clock            R8  the count, then the window's end
+// DI  gen          SI  the clock's Line R8  the count, then the window's end
 // BX  seqMask      R9  the word         DX  the new word
 //
 // A cold CPU guesses that no branch is taken, and the calls that find it cold are
 // those that start a tick. So that case runs straight through.
-TEXT ·claimNative(SB), NOSPLIT, $0-40
+TEXT ·claimNative(SB), NOSPLIT, $0-32
 	PCALIGN $64 // so that it spans four cache lines and not five
-	MOVQ clock+8(FP), SI
+	LEAQ ·system+63(SB), SI // Process.Line
+	ANDQ $~63, SI
 	MOVQ gen+0(FP), DI
 
 	// Loading the word before the counter is read makes two callers that meet more
@@ -23,28 +24,28 @@ TEXT ·claimNative(SB), NOSPLIT, $0-40
 	RDTSC
 	SHLQ $32, DX
 	LEAQ (AX)(DX*1), R8
-	MOVQ R8, count+32(FP)
+	MOVQ R8, count+24(FP)
 	MOVL Generator_seqMask(DI), BX
 
-	// Process.Before: until + ^count is until - count - 1.
+	// Line.Before: until + ^count is until - count - 1.
 	MOVQ R8, AX
 	NOTQ AX
 	ADDQ Generator_windowEnd(DI), AX
-	CMPQ AX, process_validity(SI)
+	CMPQ AX, line_validity(SI)
 	JCS  sameTick
 
 	// Process.At. DX becomes the tick of the earliest that the time can be, and R12
 	// the latest, since the epoch.
-	MOVL  process_version(SI), R10
+	MOVL  line_version(SI), R10
 	MOVQ  R8, R11
-	SUBQ  process_count(SI), R11
-	MOVQ  process_microsPerCount(SI), CX
+	SUBQ  line_count(SI), R11
+	MOVQ  line_microsPerCount(SI), CX
 	IMULQ R11, CX
-	MOVQ  process_errorBound(SI), R12
+	MOVQ  line_errorBound(SI), R12
 	ADDQ  CX, R12
 	SHRQ  $const_microsFraction, CX
 	SHRQ  $const_microsFraction, R12
-	MOVQ  process_wall(SI), AX
+	MOVQ  line_wall(SI), AX
 	SUBQ  Generator_epoch(DI), AX
 	ADDQ  AX, R12
 	LEAQ  1(AX)(CX*1), AX
@@ -57,17 +58,17 @@ TEXT ·claimNative(SB), NOSPLIT, $0-40
 	NOTQ    R12
 	ADDQ    R12, CX
 	JMI     miss
-	MOVL    process_countsPerMicro(SI), AX
+	MOVL    line_countsPerMicro(SI), AX
 	IMULQ   AX, CX
 	SHRQ    $const_countsFraction, CX
 	ADDQ    CX, R8
 
-	MOVL process_stepGen(SI), AX
+	MOVL line_stepGen(SI), AX
 	CMPL AX, Generator_stepGen(DI)
 	JNE  miss
-	CMPQ R11, process_validity(SI)
+	CMPQ R11, line_validity(SI)
 	JCC  miss
-	CMPL R10, process_version(SI)
+	CMPL R10, line_version(SI)
 	JNE  miss
 	CMPQ DX, Generator_ceiling(DI)
 	JGT  miss
@@ -82,13 +83,13 @@ TEXT ·claimNative(SB), NOSPLIT, $0-40
 	ANDL    R9, BX
 	ADDQ    R9, DX
 	SUBQ    BX, DX
-	ADDQ    start+16(FP), DX
+	ADDQ    start+8(FP), DX
 
 	MOVQ R9, AX
 	LOCK
 	CMPXCHGQ DX, Generator_word(DI)
 	JNE  lost
-	MOVQ DX, id+24(FP)
+	MOVQ DX, id+16(FP)
 	MOVQ R8, Generator_windowEnd(DI)
 
 	MOVBLZX Generator_seqShift(DI), CX
@@ -97,8 +98,8 @@ TEXT ·claimNative(SB), NOSPLIT, $0-40
 	LOCK
 	ADDQ    BX, Generator_issued(DI)
 
-	// Process.Use. The flag is the keepAlive's first field.
-	CMPL process_exact(SI), $0
+	// Line.Use. The flag is the keepAlive's first field.
+	CMPL line_exact(SI), $0
 	JEQ  use
 	RET
 
@@ -118,19 +119,19 @@ sameTick:
 	LOCK
 	CMPXCHGQ DX, Generator_word(DI)
 	JNE   lost
-	MOVQ  DX, id+24(FP)
+	MOVQ  DX, id+16(FP)
 	RET
 
 use:
-	MOVL $1, process_exact(SI)
+	MOVL $1, line_exact(SI)
 	RET
 
 lost:
-	MOVQ $const_contended, id+24(FP)
+	MOVQ $const_contended, id+16(FP)
 	RET
 
 miss:
-	MOVQ $const_missed, id+24(FP)
+	MOVQ $const_missed, id+16(FP)
 	RET
 
 // func store128(dst *[16]byte, hi, lo uint64)

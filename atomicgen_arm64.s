@@ -3,9 +3,9 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func claimNative(gen *Generator, clock *clock.Process, start int64) (id ID, count uint64)
+// func claimNative(gen *Generator, start int64) (id ID, count uint64)
 //
-// R0  gen          R7  clock            R1  the count, then the window's end
+// R0  gen          R7  the clock's Line R1  the count, then the window's end
 // R6  seqMask      R4  the word         R5  the new word
 // R2, R3 and R8 to R11 are scratch.
 //
@@ -29,10 +29,11 @@ exclusive:                              \
 	STLXR  R5, (R0), R3                 \
 	CBNZ   R3, lost                     \
 done:                                   \
-	MOVD   R5, id+24(FP)
+	MOVD   R5, id+16(FP)
 
-TEXT ·claimNative(SB), NOSPLIT, $0-40
-	MOVD clock+8(FP), R7
+TEXT ·claimNative(SB), NOSPLIT, $0-32
+	MOVD $·system+63(SB), R7 // Process.Line
+	AND  $~63, R7
 	MOVD gen+0(FP), R0
 
 	// Loading the word before the counter is read makes two callers that meet more
@@ -41,28 +42,28 @@ TEXT ·claimNative(SB), NOSPLIT, $0-40
 
 	// No ISB: a reading a few nanoseconds early only moves a tick's edge.
 	MRS   CNTVCT_EL0, R1
-	MOVD  R1, count+32(FP)
+	MOVD  R1, count+24(FP)
 	MOVWU Generator_seqMask(R0), R6
 
-	// Process.Before: until + ^count is until - count - 1. These loads need no
+	// Line.Before: until + ^count is until - count - 1. These loads need no
 	// ordering, since a window is stored only after the word has reached its tick.
 	MOVD Generator_windowEnd(R0), R2
-	MOVD process_validity(R7), R3
+	MOVD line_validity(R7), R3
 	MVN  R1, R8
 	ADD  R8, R2
 	CMP  R3, R2
 	BLO  sameTick
 
 	// Process.At. R5 becomes the tick of the earliest that the time can be, and R9 the
-	// latest, since the epoch. The version is the clock's first field.
+	// latest, since the epoch. The version is the Line's first field.
 	LDARW (R7), R10
-	MOVD  process_count(R7), R2
+	MOVD  line_count(R7), R2
 	SUB   R2, R1, R11
-	MOVD  process_microsPerCount(R7), R2
+	MOVD  line_microsPerCount(R7), R2
 	MUL   R11, R2
-	MOVD  process_errorBound(R7), R9
+	MOVD  line_errorBound(R7), R9
 	ADD   R2, R9
-	MOVD  process_wall(R7), R5
+	MOVD  line_wall(R7), R5
 	MOVD  Generator_epoch(R0), R3
 	SUB   R3, R5
 	ADD   R9>>const_microsFraction, R5, R9
@@ -77,22 +78,22 @@ TEXT ·claimNative(SB), NOSPLIT, $0-40
 	ADD   R2, R9
 	MADD  R2, R9, R5, R9
 	TBNZ  $63, R9, miss
-	MOVWU process_countsPerMicro(R7), R2
+	MOVWU line_countsPerMicro(R7), R2
 	MUL   R2, R9
 	ADD   R9>>const_countsFraction, R1
 
-	MOVWU process_stepGen(R7), R2
+	MOVWU line_stepGen(R7), R2
 	MOVWU Generator_stepGen(R0), R3
 	CMP   R2, R3
 	BNE   miss
 
 	// The seqlock's order: the fields, then the validity, then the version again.
 	DMB   $9 // ISHLD
-	ADD   $process_validity, R7, R2
+	ADD   $line_validity, R7, R2
 	LDAR  (R2), R2
 	CMP   R2, R11
 	BHS   miss
-	MOVWU process_version(R7), R2
+	MOVWU line_version(R7), R2
 	CMP   R2, R10
 	BNE   miss
 	MOVD  Generator_ceiling(R0), R2
@@ -108,7 +109,7 @@ TEXT ·claimNative(SB), NOSPLIT, $0-40
 	AND   R4, R6
 	ADD   R4, R5
 	SUB   R6, R5
-	MOVD  start+16(FP), R2
+	MOVD  start+8(FP), R2
 	ADD   R2, R5
 
 	SWAP(exclusiveTick, startedTick)
@@ -126,8 +127,8 @@ add:
 	STLXR R2, (R8), R3
 	CBNZ  R3, add
 
-	// Process.Use. The flag is the keepAlive's first field.
-	MOVWU process_exact(R7), R2
+	// Line.Use. The flag is the keepAlive's first field.
+	MOVWU line_exact(R7), R2
 	CBZ   R2, use
 	RET
 
@@ -147,17 +148,17 @@ sameTick:
 
 use:
 	MOVD $1, R2
-	MOVW R2, process_exact(R7)
+	MOVW R2, line_exact(R7)
 	RET
 
 lost:
 	MOVD $const_contended, R2
-	MOVD R2, id+24(FP)
+	MOVD R2, id+16(FP)
 	RET
 
 miss:
 	MOVD $const_missed, R2
-	MOVD R2, id+24(FP)
+	MOVD R2, id+16(FP)
 	RET
 
 // func fillVector(dst *ID, n int, first, step ID)

@@ -20,14 +20,15 @@ const (
 // clock's tick, whose sequence number is start. It also returns the count that it
 // read. The count of IDs issued ignores start, which is 0 except for a Source, and a
 // Source has no Stats.
-func claimGeneric(g *Generator, c *clock.Process, start int64) (ID, uint64) {
-	word, count := g.word.Load(), c.Count()
-	if c.Before(count, g.windowEnd.Load()) {
+func claimGeneric(g *Generator, start int64) (ID, uint64) {
+	line := system.Line()
+	word, count := g.word.Load(), system.Count()
+	if line.Before(count, g.windowEnd.Load()) {
 		return g.increment(word), count
 	}
 
 	var now clock.Reading
-	if ok := c.At(count, &now); !ok || now.StepGen() != g.stepGen.Load() {
+	if ok := system.At(count, &now); !ok || now.StepGen() != g.stepGen.Load() {
 		return missed, count
 	}
 
@@ -61,7 +62,7 @@ func claimGeneric(g *Generator, c *clock.Process, start int64) (ID, uint64) {
 	}
 	g.windowEnd.Store(windowEnd)
 	g.issued.Add(seqField>>g.seqShift + 1)
-	c.Use()
+	line.Use()
 	return ID(first), count
 }
 

@@ -56,7 +56,10 @@ func TestExpectedPaths(t *testing.T) {
 
 // clockField reaches a field of the process's clock, as the assembly does.
 func clockField[T any](name string) *T {
-	field := reflect.ValueOf(system()).Elem().FieldByName(name)
+	field := reflect.ValueOf(system.Line()).Elem().FieldByName(name)
+	if !field.IsValid() {
+		field = reflect.ValueOf(&system).Elem().FieldByName(name)
+	}
 	if field.Type() != reflect.TypeFor[T]() {
 		panic("the clock's " + name + " is a " + field.Type().String())
 	}
@@ -103,7 +106,7 @@ func TestClaimMatchesGeneric(t *testing.T) {
 	eachTier(t, func(t *testing.T) {
 		var count uint64
 		holdAnchor(t, func() uint64 { return count })
-		used := (*atomic.Bool)(reflect.ValueOf(system()).Elem().FieldByName("exact").FieldByName("used").Addr().UnsafePointer())
+		used := (*atomic.Bool)(reflect.ValueOf(system.Line()).Elem().FieldByName("exact").FieldByName("used").Addr().UnsafePointer())
 		var generators []*Generator
 		for _, l := range []Layout{
 			Snowflake, Sonyflake, Mastodon, wide, endless,
@@ -132,14 +135,14 @@ func TestClaimMatchesGeneric(t *testing.T) {
 			g.ceiling.Store(pick(l.maxTick(), l.maxTick(), tick, tick-1))
 			g.stepGen.Store(pick(now.StepGen(), now.StepGen(), now.StepGen(), now.StepGen(), 0, 3))
 			until, start := pick(0, count, count+far, count+1e6), pick[int64](0, 1<<g.seqShift)
-			try := func(claim func(*Generator, *clock.Process, int64) (ID, uint64)) outcome {
+			try := func(claim func(*Generator, int64) (ID, uint64)) outcome {
 				g.word.Store(word)
 				g.windowEnd.Store(until)
 				g.issued.Store(7)
 				used.Store(false)
 				id := ID(contended)
 				for id == contended { // LL/SC may fail spuriously
-					id, count = claim(g, system(), start)
+					id, count = claim(g, start)
 				}
 				return outcome{int64(id), g.word.Load(), g.issued.Load(), g.windowEnd.Load(), used.Load()}
 			}
@@ -185,14 +188,11 @@ func TestClaimReadsOneLineOfEach(t *testing.T) {
 	for what, g := range generators {
 		wantOneLine(what, unsafe.Pointer(g), unsafe.Offsetof(g.seqShift)+1)
 	}
-	last, _ := reflect.TypeFor[clock.Process]().FieldByName("exact")
-	wantOneLine("the clock", unsafe.Pointer(system()), last.Offset+last.Type.Size())
+	wantOneLine("the clock", unsafe.Pointer(system.Line()), unsafe.Sizeof(clock.Line{}))
 
-	// The linker may have aligned the first of each pair in this binary, and not in another.
-	for what, size := range map[string]uintptr{"systemPair": unsafe.Sizeof(systemPair[0]), "sharedPair": unsafe.Sizeof(sharedPair[0])} {
-		if size%cacheline.Size != cacheline.Size/2 {
-			t.Errorf("an element of %s has %d bytes, so neither need be aligned", what, size)
-		}
+	// The linker may have aligned the first of the pair in this binary, and not in another.
+	if size := unsafe.Sizeof(sharedPair[0]); size%cacheline.Size != cacheline.Size/2 {
+		t.Errorf("an element of sharedPair has %d bytes, so neither need be aligned", size)
 	}
 }
 
@@ -212,7 +212,7 @@ func TestClaimOpensAWindowForATickThatHasNone(t *testing.T) {
 	m := newMachine(t, 3)
 	g := build(t, Snowflake, 0)
 	m.wantExact(&riser{t: t, g: g}, 100*time.Microsecond, 100*time.Millisecond)
-	inWindow := func() bool { return system().Before(system().Count(), g.windowEnd.Load()) }
+	inWindow := func() bool { return system.Line().Before(system.Count(), g.windowEnd.Load()) }
 
 	m.advance(time.Millisecond)
 	must(g.Next())
@@ -361,7 +361,7 @@ func TestEachClaimIsAtomic(t *testing.T) {
 
 // Whoever starts a tick moves the clock on to the next, which only one can do.
 func TestClaimOfANewTickIsAtomic(t *testing.T) {
-	for name, claim := range map[string]func(*Generator, *clock.Process, int64) (ID, uint64){"native": claimNative, "portable": claimGeneric} {
+	for name, claim := range map[string]func(*Generator, int64) (ID, uint64){"native": claimNative, "portable": claimGeneric} {
 		t.Run(name, func(t *testing.T) {
 			eachTier(t, func(t *testing.T) {
 				holdAnchor(t, readCounter)
@@ -371,7 +371,7 @@ func TestClaimOfANewTickIsAtomic(t *testing.T) {
 				g.word.Store(0)
 				g.stepGen.Store(new(clock.Reading).StepGen())
 				race(t, func(int) bool {
-					id, _ := claim(g, system(), 0)
+					id, _ := claim(g, 0)
 					tick, seq := g.split(int64(id))
 					if now := wide.startOf(tick) + 500; id >= 0 && seq == 0 && !wall.CompareAndSwap(now, now+1000) {
 						t.Errorf("%d was issued twice", id)

@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"time"
-	"unsafe"
 
-	"github.com/atomicgen/atomicgen/internal/cacheline"
 	"github.com/atomicgen/atomicgen/internal/clock"
 	"github.com/atomicgen/atomicgen/internal/inline"
 )
@@ -21,17 +19,12 @@ type Clock interface {
 	Monotonic() time.Duration
 }
 
-// system returns the process's clock. The fast path reads its first 64 bytes, so it
-// starts a cache line.
-func system() *clock.Process { return &cacheline.Pick(&systemPair).Process }
-
-var systemPair [2]struct {
-	clock.Process
-	_ [(cacheline.Size*3/2 - unsafe.Sizeof(clock.Process{})%cacheline.Size) % cacheline.Size]byte
-}
+// system is the process's clock. It is a variable and not a pointer, because
+// from cold caches each pointer that a call follows costs about 100 ns.
+var system clock.Process
 
 func init() {
-	system().Init(realHardware(system().Renew))
+	system.Init(realHardware(system.Renew))
 	initShared()
 }
 
@@ -55,13 +48,13 @@ func realHardware(renew func()) clock.Hardware {
 	return h
 }
 
-// readCount is [clock.Process.Count], but calls the CPU's counter directly when it can.
-func readCount(c *clock.Process) uint64 {
-	return inline.InnerValue(c, func(c *clock.Process) uint64 {
-		if c.Native() {
+// readCount is system.Count, but calls the CPU's counter directly when it can.
+func readCount(line *clock.Line) uint64 {
+	return inline.InnerValue(line, func(line *clock.Line) uint64 {
+		if line.Native() {
 			return readCounter()
 		}
-		return c.Count()
+		return system.Count()
 	})
 }
 
@@ -108,7 +101,7 @@ type Paths struct {
 // ActivePaths reports which clock and instructions this process uses now.
 func ActivePaths() Paths {
 	p := Paths{Clock: "monotonic clock", Claim: "portable Go", Vector: "portable Go"}
-	switch fault := system().CounterFault(); {
+	switch fault := system.CounterFault(); {
 	case noCounter != "":
 		p.Reason = noCounter
 	case fault != 0:

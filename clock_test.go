@@ -171,14 +171,14 @@ func TestRealTimerStopsAndRestarts(t *testing.T) {
 	})
 	g := build(t, wide, 0)
 	for range 2 {
-		before := system().Version()
+		before := system.Line().Version()
 		must(g.Next())
-		eventually(t, "the writer runs again and again", func() bool { return system().Version() > before+6 })
+		eventually(t, "the writer runs again and again", func() bool { return system.Line().Version() > before+6 })
 		eventually(t, "the writer stops", func() bool {
-			before = system().Version()
+			before = system.Line().Version()
 			source.skipped.Add(int64(11 * time.Second))
 			time.Sleep(5 * clock.Period)
-			return system().Version() == before
+			return system.Line().Version() == before
 		})
 	}
 }
@@ -231,7 +231,7 @@ func TestFaultyCounter(t *testing.T) {
 
 					m.setRate(rate)
 					m.wantExact(r, 10*gap, 1200*time.Millisecond)
-					if p, s := ActivePaths(), r.g.Stats(); !p.Counter || system().Count() != m.count || s.StepsBack+s.StepsForward != 0 {
+					if p, s := ActivePaths(), r.g.Stats(); !p.Counter || system.Count() != m.count || s.StepsBack+s.StepsForward != 0 {
 						t.Errorf("once it is sound: %+v, %+v", p, s)
 					}
 				})
@@ -350,7 +350,7 @@ func TestPausedCallerRevivesNoTick(t *testing.T) {
 		var last position
 		last.load(r.g, r.g.word.Load())
 		var now clock.Reading
-		if !system().Estimate(&now, r.g.coarse) {
+		if !system.Estimate(&now, r.g.coarse) {
 			t.Fatal("there is no estimate")
 		}
 		m.advance(time.Second)

@@ -90,7 +90,7 @@ func FuzzGenerator(f *testing.F) {
 			}
 			// The CPU's counter cannot be moved, so move what it is taken to mean.
 			if native && op >= 7 {
-				setAnchor(readCounter(), system().Read(), float64(1+arg)/64)
+				setAnchor(readCounter(), system.Read(), float64(1+arg)/64)
 			}
 			runtime.Gosched()
 		}

@@ -71,14 +71,14 @@ func eachPath(t *testing.T, f func(t *testing.T, path Option)) {
 	if assembly {
 		t.Run("counter", func(t *testing.T) {
 			replaceSystem(t, func(h *clock.Hardware) { h.Counter, h.Native = readCounter, true })
-			eventually(t, "the counter is trusted", func() bool { return anchorHolds() && system().Native() })
+			eventually(t, "the counter is trusted", func() bool { return anchorHolds() && system.Line().Native() })
 			f(t, noOption)
 		})
 	}
 }
 
 // anchorHolds also starts the writer.
-func anchorHolds() bool { return system().Estimate(new(clock.Reading), false) }
+func anchorHolds() bool { return system.Estimate(new(clock.Reading), false) }
 
 // A fakeClock counts its readings, and moves by auto at each monotonic one.
 type fakeClock struct {
@@ -149,7 +149,7 @@ var stopWriter = func() {}
 
 func TestMain(m *testing.M) {
 	time.Sleep(5 * time.Millisecond)
-	startedAtImport = system().Version() != 1
+	startedAtImport = system.Line().Version() != 1
 	startSystem(func(*clock.Hardware) {})
 	m.Run()
 }
@@ -169,11 +169,11 @@ func startSystem(change func(*clock.Hardware)) {
 		mu.Lock()
 		defer mu.Unlock()
 		if !stopped {
-			system().Renew()
+			system.Renew()
 		}
 	})
 	change(&h)
-	system().Init(h)
+	system.Init(h)
 }
 
 // replaceSystem is startSystem until the test ends. So tests run the very code
@@ -285,7 +285,7 @@ func (m *machine) advance(d time.Duration) {
 func (m *machine) renew() {
 	m.due.Store(0)
 	m.runs++
-	system().Renew()
+	system.Renew()
 }
 
 // callersReads counts the readings of the wall clock, less the writer's.

@@ -11,9 +11,7 @@ const assembly = false
 
 var cpu cpuFeatures
 
-func claimNative(g *Generator, c *clock.Process, start int64) (ID, uint64) {
-	return claimGeneric(g, c, start)
-}
+func claimNative(g *Generator, start int64) (ID, uint64) { return claimGeneric(g, start) }
 
 func fill(dst []ID, first, step ID) { fillGeneric(dst, first, step) }
 

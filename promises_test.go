@@ -188,7 +188,7 @@ func TestInlining(t *testing.T) {
 		"ParseKairos", "ParseULID", "ParseUUID", "Kairos.AppendText", "ULID.AppendText", "UUID.AppendText",
 		"(*Generator).increment", "(*Pool).Next", "(*Pool).hint",
 		"(*Generator).Next", "(*Lease).Next", "(*Allocator).Next",
-		"system", "shared", "NewKairos", "NewULID", "NewUUIDv7", "(*Source).Kairos", "NewRandomKairos", "NewRandomULID", "NewRandomUUIDv7",
+		"shared", "NewKairos", "NewULID", "NewUUIDv7", "(*Source).Kairos", "NewRandomKairos", "NewRandomULID", "NewRandomUUIDv7",
 	} {
 		if !strings.Contains(string(out), "can inline "+name+"\n") {
 			t.Errorf("%s is no longer inlined", name)

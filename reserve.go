@@ -90,7 +90,7 @@ func (g *Generator) reserve(req request) (run, error) {
 			return run{}, ErrClosed
 		}
 		var now clock.Reading
-		if g.clock == system() && system().Estimate(&now, g.coarse) {
+		if g.clock == &system && system.Estimate(&now, g.coarse) {
 			r, err := g.advance(&last, &now, req)
 			if err == nil {
 				return r, nil
@@ -461,7 +461,7 @@ func (q *queue) serve(ctx context.Context, g *Generator, reserve reserver, want 
 
 func (g *Generator) nap(ctx context.Context, d time.Duration) {
 	switch {
-	case g.clock != system():
+	case g.clock != &system:
 		time.Sleep(d)
 	case !clock.InBubble():
 		preciseSleep(d)

@@ -87,7 +87,7 @@ var errZeroSource = errorf(ErrArgument, "the zero Source is not usable: use NewS
 // keyedRandom returns a number from the runtime's ChaCha8, mixed with the clock's key so
 // that copies of the process do not share it.
 func keyedRandom() uint64 {
-	key, count := currentKey(system())
+	key, count := currentKey()
 	return key.Mix(chacha.Uint64(), count)
 }
 
@@ -97,10 +97,11 @@ func drawTwo(key clock.Key, count uint64) (a, b uint64) {
 }
 
 // currentKey returns the arguments for [clock.Key.Mix]: a key that has not expired, and a count.
-func currentKey(c *clock.Process) (clock.Key, uint64) {
-	return inline.Call(c, func(c *clock.Process) (clock.Key, uint64) {
-		if count := readCount(c); c.Holds(count) {
-			c.Use()
+func currentKey() (clock.Key, uint64) {
+	return inline.Call(&system, func(c *clock.Process) (clock.Key, uint64) {
+		line := c.Line()
+		if count := readCount(line); line.Holds(count) {
+			line.Use()
 			return c.Key(), count
 		}
 		return c.FreshKey(), 0
@@ -131,7 +132,7 @@ func (g *Generator) nextParts(crypto bool) (word ID, random uint64, err error) {
 			// draw would add a quarter to the time, so the sequence number mixes the complement
 			// of the same one. It is needed before there is a count to mix in.
 			var count uint64
-			draw, key := chacha.Uint64(), system().Key()
+			key, draw := system.Key(), chacha.Uint64()
 			word, count = g.fastPath(int64(key.Mix(^draw, 0) >> toFirstSeq))
 			random = key.Mix(draw, count)
 		}
@@ -213,7 +214,7 @@ func (s *Source) UUIDv4() (u UUID) {
 	var hi, lo uint64
 	switch {
 	case s.keyed:
-		key, count := currentKey(system())
+		key, count := currentKey()
 		hi, lo = key.Mix(chacha.Uint64(), count), key.Mix(chacha.Uint64(), count)
 	case s.uuid.slowState == nil:
 		panic(errZeroSource)
@@ -335,21 +336,21 @@ func NewRandomKairos() (k Kairos) {
 // a time before 1970 for 0, and panics if the layout has expired.
 func milliAndKey(l *Layout) (ms int64, key clock.Key, count uint64) {
 	return inline.Triple(l, func(l *Layout) (int64, clock.Key, uint64) {
-		c := system()
-		count := readCount(c)
-		if ms, ok := c.Milli(count); ok {
-			return ms, c.Key(), count
+		line := system.Line()
+		count := readCount(line)
+		if ms, ok := line.Milli(count); ok {
+			return ms, system.Key(), count
 		}
 		return readMilliAndKey(l)
 	})
 }
 
 func readMilliAndKey(l *Layout) (ms int64, key clock.Key, count uint64) {
-	wall := system().Read().Wall
+	wall := system.Read().Wall
 	if wall >= l.startOf(l.maxTick()+1) {
 		panic((*expiredError)(l))
 	}
-	key, count = currentKey(system())
+	key, count = currentKey()
 	return max(wall/1e3, 0), key, count
 }
 
@@ -397,7 +398,7 @@ func ULIDAt(t time.Time) (ULID, error) {
 	if err != nil {
 		return ULID{}, err
 	}
-	hi, lo := drawTwo(currentKey(system()))
+	hi, lo := drawTwo(currentKey())
 	return uint128{uint64(ms)<<16 | hi>>48, lo}.bytes(), nil
 }
 
@@ -407,7 +408,7 @@ func UUIDv7At(t time.Time) (UUID, error) {
 	if err != nil {
 		return UUID{}, err
 	}
-	hi, lo := drawTwo(currentKey(system()))
+	hi, lo := drawTwo(currentKey())
 	return uuidv7(ms, hi, lo).bytes(), nil
 }
 

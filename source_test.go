@@ -334,7 +334,7 @@ func TestCryptoRandIsTheSource(t *testing.T) {
 // A caller can load the key before the first anchor, and claim its ID after.
 func TestKeyBeforeTheFirstAnchorLosesNoBits(t *testing.T) {
 	newMachine(t, 3)
-	if got := varied(func() uint128 { return uint128{0, system().Key().Mix(rand.Uint64(), 0)} }); got != 64 {
+	if got := varied(func() uint128 { return uint128{0, system.Key().Mix(rand.Uint64(), 0)} }); got != 64 {
 		t.Errorf("%d bits vary", got)
 	}
 }

@@ -31,7 +31,7 @@ type Reading struct {
 	// Stepped is the sum of the clock's steps so far, in which a backward step is
 	// negative. Without them the clock would show Wall-Stepped.
 	Stepped int64
-	// CoarseVersion is the [Process.Version] of the anchor that this is an
+	// CoarseVersion is the [Line.Version] of the anchor that this is an
 	// estimate from, if that will be replaced within a millisecond. Otherwise it is 0.
 	CoarseVersion uint32
 
@@ -44,7 +44,7 @@ type Reading struct {
 func (r *Reading) IsEstimate() bool { return r.countsPerMicro != 0 }
 
 // CountAfter returns the count some microseconds after an estimate, for
-// [Process.Before]. For any other reading it returns 0, which no count is before.
+// [Line.Before]. For any other reading it returns 0, which no count is before.
 func (r *Reading) CountAfter(micros int64) uint64 {
 	return r.count + uint64(micros)*uint64(r.countsPerMicro)>>CountsFraction
 }

@@ -40,6 +40,6 @@ func (c *Process) Key() Key { return Key{c.key[0].Load(), c.key[1].Load()} }
 // FreshKey returns a key from crypto/rand, for any other caller. It starts the
 // writer if need be.
 func (c *Process) FreshKey() Key {
-	c.want(&c.exact)
+	c.want(&c.Line().exact)
 	return NewKey()
 }

@@ -4,7 +4,9 @@ import (
 	"math/rand/v2"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
+	"github.com/atomicgen/atomicgen/internal/cacheline"
 	"github.com/atomicgen/atomicgen/internal/inline"
 )
 
@@ -27,8 +29,25 @@ const (
 // the other fields, validity, and the same version again has either one whole anchor
 // or a validity of 0.
 type Process struct {
-	// These 64 bytes are all that the root package's assembly reads of the clock.
-	// It reads them directly, as Before and At do.
+	// room holds the Line, wherever in it a cache line starts. It must come first, for
+	// the root package's assembly.
+	room [2 * cacheline.Size]byte
+
+	// The rest of the anchor.
+	key           [2]atomic.Uint64
+	onCounter     atomic.Bool // the counts are Hardware.Counter's
+	stepped       atomic.Int64
+	coarseVersion atomic.Uint32
+
+	coarse   keepAlive // for an anchor every millisecond
+	hardware Hardware
+	watcher  Watcher
+	writer   writer
+}
+
+// A Line is the part of a [Process] that the fast path reads, which is one cache line.
+// The root package's assembly reads its fields directly, as Before and At do.
+type Line struct {
 	version        atomic.Uint32 // odd, so that 0 can mean none
 	stepGen        atomic.Uint32 // Reading.StepGen
 	validity       atomic.Uint64 // for how many counts the anchor holds
@@ -39,17 +58,12 @@ type Process struct {
 	countsPerMicro atomic.Uint32
 	native         atomic.Bool // the counts are those that the assembly reads
 	exact          keepAlive   // for anchors at all
+}
 
-	// The rest of the anchor.
-	onCounter     atomic.Bool // the counts are Hardware.Counter's
-	key           [2]atomic.Uint64
-	stepped       atomic.Int64
-	coarseVersion atomic.Uint32
-
-	coarse   keepAlive // for an anchor every millisecond
-	hardware Hardware
-	watcher  Watcher
-	writer   writer
+// Line returns the clock's cache line. The linker aligns a global to only half a line, so
+// this rounds the address up, which costs one instruction and no load.
+func (c *Process) Line() *Line {
+	return (*Line)(unsafe.Pointer((uintptr(unsafe.Pointer(&c.room)) + cacheline.Size - 1) &^ (cacheline.Size - 1)))
 }
 
 // Hardware is what a Process runs on. Tests simulate it.
@@ -71,7 +85,7 @@ type Hardware struct {
 // Init makes the clock ready for use. It starts nothing.
 func (c *Process) Init(h Hardware) {
 	*c = Process{hardware: h}
-	c.version.Store(1)
+	c.Line().version.Store(1)
 	// A caller can load the key just before the first anchor, and use it just after.
 	c.key[0].Store(rand.Uint64())
 	c.key[1].Store(rand.Uint64() | 1)
@@ -89,46 +103,48 @@ func (c *Process) Count() uint64 {
 }
 
 // Native reports whether the anchor is on the counter that the assembly reads.
-func (c *Process) Native() bool { return c.native.Load() }
+func (l *Line) Native() bool { return l.native.Load() }
 
 // Before reports whether count is before until, a result of [Reading.CountAfter].
 // One unsigned comparison also rejects a count that has gone far back, and any
 // count while there is no anchor.
-func (c *Process) Before(count, until uint64) bool { return until-count-1 < c.validity.Load() }
+func (l *Line) Before(count, until uint64) bool { return until-count-1 < l.validity.Load() }
 
 // Version changes whenever the anchor does, and is never 0.
-func (c *Process) Version() uint32 { return c.version.Load() }
+func (l *Line) Version() uint32 { return l.version.Load() }
 
 // Holds reports whether the anchor holds at a count.
-func (c *Process) Holds(count uint64) bool {
-	return count-c.count.Load() < c.validity.Load() // unsigned, so huge if the counter went back
+func (l *Line) Holds(count uint64) bool {
+	return count-l.count.Load() < l.validity.Load() // unsigned, so huge if the counter went back
 }
 
 // Use keeps the writer running, for a caller that has used the anchor.
-func (c *Process) Use() { c.exact.use() }
+func (l *Line) Use() { l.exact.use() }
 
 // rangeAt returns the earliest and the latest that the time can be at a count.
-func (c *Process) rangeAt(count uint64) (earliest, latest int64) {
-	wall, since := c.wall.Load(), (count-c.count.Load())*c.microsPerCount.Load()
-	return wall + int64(since>>MicrosFraction), wall + int64((since+c.errorBound.Load())>>MicrosFraction)
+func (l *Line) rangeAt(count uint64) (earliest, latest int64) {
+	wall, since := l.wall.Load(), (count-l.count.Load())*l.microsPerCount.Load()
+	return wall + int64(since>>MicrosFraction), wall + int64((since+l.errorBound.Load())>>MicrosFraction)
 }
 
 // At sets now to the time at a count, and reports whether the anchor holds there.
 func (c *Process) At(count uint64, now *Reading) bool {
-	version := c.version.Load()
-	earliest, latest := c.rangeAt(count)
+	l := c.Line()
+	version := l.version.Load()
+	earliest, latest := l.rangeAt(count)
 	now.Wall, now.ErrorBound = earliest, latest-earliest
 	now.Stepped, now.CoarseVersion = c.stepped.Load(), c.coarseVersion.Load()
-	now.count, now.countsPerMicro = count, c.countsPerMicro.Load()
-	return c.Holds(count) && version == c.version.Load()
+	now.count, now.countsPerMicro = count, l.countsPerMicro.Load()
+	return l.Holds(count) && version == l.version.Load()
 }
 
 // Estimate is [Process.At] for the present. It starts the writer if need be. A
 // coarse caller also asks for an anchor every millisecond.
 func (c *Process) Estimate(now *Reading, coarse bool) bool {
-	c.Use()
-	if !c.exact.active.Load() {
-		c.want(&c.exact)
+	l := c.Line()
+	l.Use()
+	if !l.exact.active.Load() {
+		c.want(&l.exact)
 	}
 	if coarse {
 		c.want(&c.coarse)
@@ -139,19 +155,19 @@ func (c *Process) Estimate(now *Reading, coarse bool) bool {
 // Milli returns the Unix time at a count in milliseconds, and whether the anchor
 // is sure of it. It is At for callers whose whole work is not much more, and is
 // inlined into them. It gives up outside 1970 to 2248, which every kind of ID can hold.
-func (c *Process) Milli(count uint64) (ms int64, ok bool) {
-	return inline.InnerCall2(c, count, func(c *Process, count uint64) (int64, bool) {
-		version := c.version.Load()
-		earliest, latest := c.rangeAt(count)
+func (l *Line) Milli(count uint64) (ms int64, ok bool) {
+	return inline.InnerCall2(l, count, func(l *Line, count uint64) (int64, bool) {
+		version := l.version.Load()
+		earliest, latest := l.rangeAt(count)
 		ms := uint64(earliest) / 1e3
 		if uint64(latest) >= (ms+1)*1e3 || ms >= 1<<43 {
 			return 0, false
 		}
-		if !c.Holds(count) {
+		if !l.Holds(count) {
 			return 0, false
 		}
-		c.Use()
-		return int64(ms), version == c.version.Load()
+		l.Use()
+		return int64(ms), version == l.version.Load()
 	})
 }
 
@@ -164,7 +180,7 @@ func (c *Process) observe() observation {
 		// Withdraw the anchor, or estimates would contradict this reading until
 		// the writer's next run. It is the one write to the anchor that is not the
 		// writer's, and it can only send callers to the real clock.
-		c.validity.Store(0)
+		c.Line().validity.Store(0)
 	}
 	return o
 }

@@ -37,14 +37,14 @@ func TestAnchorsAreNeverTorn(t *testing.T) {
 		}
 		for range 1000 {
 			var now Reading
-			version := c.Version()
+			version := c.Line().Version()
 			if c.At(count, &now) && now.Wall != want.UnixMicro() {
 				t.Fatalf("an estimate is %d us off", now.Wall-want.UnixMicro())
 			}
-			if ms, ok := c.Milli(count); ok && ms != want.UnixMilli() {
+			if ms, ok := c.Line().Milli(count); ok && ms != want.UnixMilli() {
 				t.Fatalf("an estimate is %d ms off", ms-want.UnixMilli())
 			}
-			if c.Version() != version {
+			if c.Line().Version() != version {
 				overtaken++
 			}
 		}

@@ -128,28 +128,30 @@ func newAnchor(s counterSample, by scale) anchor {
 
 // publish stores an anchor under the seqlock. A coarse one will be replaced within a millisecond.
 func (c *Process) publish(a anchor, key Key, coarse bool) {
+	l := c.Line()
+
 	// The version wraps after 25 days of the coarse clock. Only a generator that had been
 	// idle for just that long, to the millisecond, could take an old version for a new.
-	version, coarseVersion := c.version.Load()+2, uint32(0)
+	version, coarseVersion := l.version.Load()+2, uint32(0)
 	if coarse {
 		coarseVersion = version
 	}
 
-	c.validity.Store(0)
-	c.count.Store(a.count)
-	c.wall.Store(a.wall)
+	l.validity.Store(0)
+	l.count.Store(a.count)
+	l.wall.Store(a.wall)
 	c.stepped.Store(a.stepped)
-	c.microsPerCount.Store(a.microsPerCount)
-	c.errorBound.Store(a.errorBound)
-	c.countsPerMicro.Store(a.countsPerMicro)
-	c.stepGen.Store(a.stepGen)
+	l.microsPerCount.Store(a.microsPerCount)
+	l.errorBound.Store(a.errorBound)
+	l.countsPerMicro.Store(a.countsPerMicro)
+	l.stepGen.Store(a.stepGen)
 	c.onCounter.Store(a.onCounter)
-	c.native.Store(a.onCounter && c.hardware.Native)
+	l.native.Store(a.onCounter && c.hardware.Native)
 	c.key[0].Store(key.mask)
 	c.key[1].Store(key.factor)
 	c.coarseVersion.Store(coarseVersion)
-	c.version.Store(version)
-	c.validity.Store(a.validity)
+	l.version.Store(version)
+	l.validity.Store(a.validity)
 }
 
 // nextPeriod returns when the writer should next run, or 0 for never.
@@ -160,14 +162,14 @@ func (c *Process) nextPeriod(now time.Duration) time.Duration {
 	}
 	if now-w.exactChecked >= exactIdle {
 		w.exactChecked = now
-		c.exact.lapseIfUnused()
+		c.Line().exact.lapseIfUnused()
 	}
 	if now-w.coarseChecked >= coarseIdle {
 		w.coarseChecked = now
 		c.coarse.lapseIfUnused()
 	}
 	switch {
-	case !c.exact.active.Load():
+	case !c.Line().exact.active.Load():
 		return 0
 	case c.coarse.active.Load():
 		return coarsePeriod
