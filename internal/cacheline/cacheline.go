@@ -14,8 +14,8 @@ const Size = 64
 // Pick returns the element of a global pair that starts a cache line. The size of T
 // must be half a line more than a whole number of lines.
 func Pick[T any](pair *[2]T) *T {
-	// This is &pair[misalignment/halfLine], in fewer instructions.
+	// This is &pair[misalignment/halfLine], in fewer instructions at each use.
 	const halfLine = Size / 2
 	misalignment := uintptr(unsafe.Pointer(pair)) & halfLine
-	return (*T)(unsafe.Add(unsafe.Pointer(pair), misalignment*(unsafe.Sizeof(pair[0])/halfLine)))
+	return (*T)(unsafe.Pointer(uintptr(unsafe.Pointer(pair)) + misalignment*(unsafe.Sizeof(pair[0])/halfLine)))
 }
