@@ -4,8 +4,8 @@ go 1.26.0
 
 require (
 	github.com/prometheus/client_golang v1.19.0
-	github.com/atomicgen/atomicgen v0.0.0-20261230091752-6b6a90e4bb28
-	github.com/atomicgen/atomicgen/drift v0.0.0-20261230091755-8230254744ee
+	github.com/atomicgen/atomicgen v0.0.0-20270102080335-7a3d418ca447
+	github.com/atomicgen/atomicgen/drift v0.0.0-20270102080335-7a3d418ca447
 )
 
 require (

@@ -4,9 +4,9 @@ go 1.26.0
 
 require (
 	github.com/prometheus/client_golang v1.19.0
-	github.com/atomicgen/atomicgen v0.0.0-20261230091752-6b6a90e4bb28
-	github.com/atomicgen/atomicgen/drift v0.0.0-20261230091755-8230254744ee
-	github.com/atomicgen/atomicgen/metrics v0.0.0-20261230091757-eec7cb397655
+	github.com/atomicgen/atomicgen v0.0.0-20270102080335-7a3d418ca447
+	github.com/atomicgen/atomicgen/drift v0.0.0-20270102080335-7a3d418ca447
+	github.com/atomicgen/atomicgen/metrics v0.0.0-20270102080335-7a3d418ca447
 )
 
 require (
