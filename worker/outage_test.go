@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"math"
 	"strings"
 	"testing"
 	"time"
@@ -165,10 +166,14 @@ func TestLapsedNextAllocatesNothing(t *testing.T) {
 		}
 		batch := make([]atomicgen.ID, 2)
 		var errs [4]error
-		// The runs are many, so the loops' retries round down to nothing.
-		allocs := testing.AllocsPerRun(20000, func() {
-			errs = [4]error{errOf(lease.Next()), errOf(lease.TryNext()), errOf(lease.Fill(batch)), lease.Ready()}
-		})
+		// The loops' retries allocate, and are counted too if they interrupt a round. An
+		// allocation by the calls themselves would show in every round, so the least counts.
+		allocs := math.Inf(1)
+		for range 100 {
+			allocs = min(allocs, testing.AllocsPerRun(10, func() {
+				errs = [4]error{errOf(lease.Next()), errOf(lease.TryNext()), errOf(lease.Fill(batch)), lease.Ready()}
+			}))
+		}
 		for _, err := range errs {
 			if allocs != 0 || !errors.Is(err, errDown) {
 				t.Errorf("%v allocations, for %v", allocs, err)
