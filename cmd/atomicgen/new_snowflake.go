@@ -36,7 +36,10 @@ func (n *newRun) acquire(ctx context.Context, p place, w wish) (*worker.Lease, e
 		if err != nil {
 			return nil, err
 		}
-		keep, err := n.mayKeep(ctx, p, w, lease.Status().Workers[0])
+		keep := false
+		if ids := lease.Status().Workers; len(ids) > 0 { // the lease may have lost its ID already
+			keep, err = n.mayKeep(ctx, p, w, ids[0])
+		}
 		if keep {
 			return lease, nil
 		}
