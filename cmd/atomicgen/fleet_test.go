@@ -66,6 +66,13 @@ func (f *fleet) start(url string) *member {
 		_ = m.cmd.Wait()
 	}()
 	f.members = append(f.members, m)
+	number := len(f.members)
+	f.Cleanup(func() {
+		m.signal(syscall.SIGKILL)
+		if <-m.done; f.Failed() {
+			f.Logf("process %d ended with %s, and had logged:\n%s", number, m.cmd.ProcessState, &m.stderr)
+		}
+	})
 	return m
 }
 
