@@ -55,13 +55,12 @@ type sighting struct {
 
 // watch returns once a record that looks lapsed may be claimed. The claim is a swap
 // against that record, so it fails if the holder has renewed meanwhile.
+//
+// WithTrustedStore does not skip this wait, because it is the host's clock that is in
+// doubt and not the store. A search comes here only if no other worker ID will do.
 func (h *holder) watch(ctx context.Context, r record) error {
 	isAnothers := r.State == Held && r.Holder != h.id
 	if !isAnothers || !h.server.Time.IsZero() || h.checkEvery == 0 {
-		return nil
-	}
-	// WithTrustedStore promises no wait, so it doubts only a clock that may be far ahead.
-	if h.trusted && h.clock.Wall().Sub(r.Ceiling) <= maxAhead {
 		return nil
 	}
 	return h.await(ctx, wait{h.sightings[r.Worker].at.Add(renewalWatch), maybeAlive})

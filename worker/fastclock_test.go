@@ -37,7 +37,8 @@ func TestFastClockUnseatsNobody(t *testing.T) {
 		opts      []Option
 	}{
 		{false, 4 * time.Minute, nil}, {false, farAhead, nil},
-		{true, 20 * time.Second, nil}, {true, farAhead, nil}, {true, farAhead, []Option{trusted}},
+		{true, 20 * time.Second, nil}, {true, farAhead, nil},
+		{true, 20 * time.Second, []Option{trusted}}, {true, farAhead, []Option{trusted}},
 		{true, farAhead, []Option{WithPreferred(2)}}, {true, farAhead, []Option{WithPool(2)}},
 	} {
 		t.Run(fmt.Sprint(c.hidesTime, c.lead, len(c.opts)), func(t *testing.T) {
@@ -77,7 +78,8 @@ func TestCrashedHolderOnAStoreThatTellsNoTime(t *testing.T) {
 		"a preferred one":        {24 * time.Hour, renewalWatch + usual, []Option{WithPreferred(3)}},
 		"a pool":                 {24 * time.Hour, renewalWatch + usual, []Option{WithPool(16)}},
 		"watched while it waits": {0, DefaultTTL + 500*time.Millisecond, []Option{WithWorker(3), WithWait()}},
-		"trusted":                {time.Minute, 0, []Option{WithWorker(3), trusted}},
+		"trusted, any worker ID": {time.Minute, 0, []Option{trusted}},
+		"trusted, its worker ID": {time.Minute, renewalWatch, []Option{WithWorker(3), trusted}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inFleet(t, 4, func(f fleet) {

@@ -262,6 +262,33 @@ func TestLapsedHolderWaitsOutAForgottenSuccessor(t *testing.T) {
 	}
 }
 
+// The successor's clock is a full second ahead, and it renews at the very moment of the
+// loss. The holder reaches the store at once, so any shorter wait would overlap.
+func TestLapsedHolderCannotWaitLess(t *testing.T) {
+	for name, opt := range map[string]Option{"restart": quiet, "lossy": WithLossyStore()} {
+		t.Run(name, func(t *testing.T) {
+			for retry := tick; retry < time.Second/2; retry += 50 * time.Millisecond {
+				inFleet(t, 4, func(f fleet) {
+					a := f.join(WithWorker(5), opt)
+					a.cut.Store(true)
+					restore := f.store.Backup()
+					time.Sleep(time.Minute + retry)
+					b := f.join(trusted, WithWorker(5), f.skewed(maxSkew))
+					b.cut.Store(true)
+					restore()
+					if name == "restart" {
+						f.store.history.Add(1)
+					}
+					a.cut.Store(false)
+					if duplicates, _ := issue(30*time.Second, a, b); duplicates > 0 || a.Ready() != nil {
+						f.Errorf("%d duplicates, and then %v", duplicates, a.Ready())
+					}
+				})
+			}
+		})
+	}
+}
+
 // The restore leaves no sign, and takes back the successor's claim and the holder's last
 // renewal. If the holder wrote its record again, it would have no probation to serve.
 func TestLapsedHolderDoesNotWriteAgain(t *testing.T) {

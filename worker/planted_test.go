@@ -40,6 +40,8 @@ func TestPlantedFaults(t *testing.T) {
 			"probation.go", "shortProbation+h.layout.Tick()", "0", "TestSimulation/noSign", duplicate},
 		"the quarantine": {
 			"loop.go", "s.probation.extendTo(s.quarantine)", "", "TestSimulation/failover", duplicate},
+		"the quarantine's length": {
+			"timing.go", "DefaultTTL + maxSkew + ", "DefaultTTL + maxSkew*3/4 + ", "TestLapsedHolderCannotWaitLess", duplicate},
 		"a new history": {
 			"quarantine.go", `case h.server.History != "" &&`, "case false &&", "TestSimulation/failover", duplicate},
 		"a rollback that a holder finds": {
@@ -50,6 +52,8 @@ func TestPlantedFaults(t *testing.T) {
 			"loop.go", "s.probation = s.probationAfterLapse(s.probation, oldCeiling)", "s.raiseCeiling()", "TestLapsedHolderWaitsOutAForgottenSuccessor", duplicate},
 		"a new claim after a lapse": {
 			"tenure.go", " || h.mayHaveLapsed(t.record.Ceiling)", "", "TestLapsedHolderDoesNotWriteAgain", "events are"},
+		"the watch's length": {
+			"fastclock.go", "maxRenewEvery * 5 / 4", "maxRenewEvery * 9 / 10", "TestFastClockUnseatsNobody", "events are"},
 		"the draw": {
 			"choose.go", "return maybeInUse", "return free", "TestHoldersThatGoOnWithAnOldPrimary", "shares worker"},
 	} {
