@@ -13,6 +13,8 @@ import (
 	"github.com/gin-gonic/gin/binding"
 	"github.com/go-viper/mapstructure/v2"
 	querystring "github.com/google/go-querystring/query"
+	"github.com/gogf/gf/v2/container/gvar"
+	"github.com/gogf/gf/v2/util/gconv"
 	"github.com/gorilla/schema"
 	"github.com/labstack/echo/v4"
 	"github.com/oapi-codegen/runtime"
@@ -100,6 +102,18 @@ func TestAnEmptyParameterIsTheZeroID(t *testing.T) {
 	suite.Equal(t, "one=", got.One, atomicgen.ID(0))
 }
 
+func TestGoFrame(t *testing.T) {
+	eachSampleWithKeyed(t, func(t *testing.T, s sample) {
+		want := s.holder("")
+		field(want, "One").Set(reflect.ValueOf(s.ids[1]))
+		for _, sent := range []any{s.text(1), []byte(s.text(1)), gvar.New(s.text(1)), s.ids[1]} {
+			got := s.holder("")
+			suite.Check(t, gconv.Struct(map[string]any{"one": sent}, got))
+			suite.Equal(t, fmt.Sprintf("from a %T", sent), got, want)
+		}
+	})
+}
+
 func TestGorillaDecoder(t *testing.T) {
 	eachSampleWithKeyed(t, func(t *testing.T, s sample) {
 		got := s.empty()
@@ -115,15 +129,17 @@ func TestGorillaDecoder(t *testing.T) {
 	})
 }
 
-// Its encoder calls none of a type's methods. It refuses an array, and writes the
-// fields of a struct under their own names, which its decoder then refuses.
+// Its encoder calls none of a type's methods, so it must refuse all but an integer.
 func TestGorillaEncoder(t *testing.T) {
 	eachSampleWithKeyed(t, func(t *testing.T, s sample) {
 		sent, got := s.holder(""), s.holder("")
 		field(sent, "One").Set(reflect.ValueOf(s.ids[1]))
 		query, encoder := url.Values{}, schema.NewEncoder()
-		if encoder.Encode(sent, query) == nil && schema.NewDecoder().Decode(got, query) == nil {
+		if encoder.Encode(sent, query) == nil {
+			suite.Check(t, schema.NewDecoder().Decode(got, query))
 			suite.Equal(t, query.Encode(), got, sent)
+		} else if len(query) > 0 {
+			t.Errorf("it failed, but wrote %s", query.Encode())
 		}
 
 		query = url.Values{}

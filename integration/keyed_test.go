@@ -14,6 +14,7 @@ import (
 	"github.com/gin-gonic/gin/binding"
 	"github.com/go-playground/validator/v10"
 	"github.com/go-viper/mapstructure/v2"
+	"github.com/gogf/gf/v2/util/gconv"
 	"github.com/gorilla/schema"
 	"github.com/redis/go-redis/v9"
 	"github.com/atomicgen/atomicgen"
@@ -170,6 +171,7 @@ func TestAClientCannotNameTheBareID(t *testing.T) {
 	} {
 		body := map[string]any{"One": fields, "one": fields}
 		routes[fmt.Sprint("mapstructure with ", fields)] = func(dst any) error { return mapstructure.Decode(body, dst) }
+		routes[fmt.Sprint("GoFrame with ", fields)] = func(dst any) error { return gconv.Struct(body, dst) }
 		for name, e := range encoders {
 			if name == "XML" || name == "gob" { // which cannot write such a map
 				continue

@@ -3,6 +3,7 @@ package typed
 import (
 	"database/sql"
 	"database/sql/driver"
+	"fmt"
 	"net/url"
 	"reflect"
 	"unsafe"
@@ -84,26 +85,35 @@ func (id Core[E, K]) EncodeValues(key string, query *url.Values) error {
 	return param.Add(query, key, id)
 }
 
-// UnmarshalMapstructure reads text, or a copy of an ID, for mapstructure. That would
-// otherwise fill the struct's fields from any map.
-func (id *Core[E, K]) UnmarshalMapstructure(input any) error {
+// UnmarshalValue reads text, or a copy of an ID, for GoFrame. That would otherwise fill
+// the struct's fields from any map, such as a client's JSON object.
+func (id *Core[E, K]) UnmarshalValue(input any) error {
 	switch input := input.(type) {
 	case string:
 		return id.Set(input)
+	case []byte:
+		return id.UnmarshalText(input)
 	case interface{ core() Core[E, K] }:
 		*id = input.core()
 		return nil
-	case map[string]any:
-		// It copies a struct by way of such a map. Decoding a client's data never yields a K.
-		if embedded, ok := input["Core"].(map[string]any); ok {
-			input = embedded
-		}
-		if bare, ok := input["BareID"].(K); ok {
-			id.BareID = bare
-			return nil
-		}
+	case fmt.Stringer: // it wraps the values of its configuration and its database rows
+		return id.Set(input.String())
 	}
 	return errorf(atomicgen.ErrType, "an ID of the entity %q must be text, not a %T", E{}.Prefix(), input)
+}
+
+// UnmarshalMapstructure is [Core.UnmarshalValue] for mapstructure.
+func (id *Core[E, K]) UnmarshalMapstructure(input any) error {
+	// It copies a struct by way of a map of its fields. Decoding a client's data never yields a K.
+	fields, _ := input.(map[string]any)
+	if embedded, ok := fields["Core"].(map[string]any); ok {
+		fields = embedded
+	}
+	if bare, ok := fields["BareID"].(K); ok {
+		id.BareID = bare
+		return nil
+	}
+	return id.UnmarshalValue(input)
 }
 
 // MarshalBSONValue writes [Core.MarshalBinary] as a string, for version 2 of MongoDB's driver.
