@@ -48,9 +48,11 @@ type fleet struct {
 	members []*member
 }
 
-func (f *fleet) start(url string) *member {
+func (f *fleet) start(url string) *member { return f.startWith(url, "--wait") }
+
+func (f *fleet) startWith(url, wait string) *member {
 	m := &member{done: make(chan struct{})}
-	m.cmd = command(f.T, "new", "-n", "1000000000", "--wait", "--layout", fleetSpec, "--ttl", fleetTTL.String(), "--store", url)
+	m.cmd = command(f.T, "new", "-n", "1000000000", wait, "--layout", fleetSpec, "--ttl", fleetTTL.String(), "--store", url)
 	m.cmd.Stderr = &m.stderr
 	out, err := m.cmd.StdoutPipe()
 	testenv.Check(f, err)
@@ -225,6 +227,12 @@ func TestFleet(t *testing.T) {
 		"redis": func(f *fleet) {
 			server := testenv.StartRedis(f, "--requirepass", testenv.Password)
 			f.serverFaults(server.URL(), server.Server)
+		},
+		"redis, without --wait": func(f *fleet) {
+			server := testenv.StartRedis(f)
+			m := f.startWith(server.URL(), "--wait=false")
+			f.recovers("start", time.Now(), m)
+			f.outage("store killed, from its restart", server.Kill, server.Start, m)
 		},
 		"mysql": func(f *fleet) {
 			server := testenv.StartMySQL(f)

@@ -96,12 +96,15 @@ func (n *newRun) printUntilExpiry(ctx context.Context, fill func([]atomicgen.ID)
 	})
 }
 
-// awaitRecovery rides out a pause or a short outage: for one more TTL, at
-// least 10 s, or without limit under --wait.
+// recoveryTimeout leaves time for the long wait of a lease whose store has restarted.
+const recoveryTimeout = 15 * time.Second
+
+// awaitRecovery rides out a pause or a short outage: for one more TTL, for at
+// least recoveryTimeout, or without limit under --wait.
 func (n *newRun) awaitRecovery(ctx context.Context, lease *worker.Lease) (atomicgen.ID, error) {
 	if !n.wait {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, max(n.ttl, storeTimeout))
+		ctx, cancel = context.WithTimeout(ctx, max(n.ttl, recoveryTimeout))
 		defer cancel()
 	}
 	return lease.NextContext(ctx)
