@@ -104,22 +104,27 @@ func (l Layout) Compose(p Parts) (ID, error) {
 // Decompose splits an ID into its parts. An ID that the layout cannot have
 // made gets a time outside the layout's life; [Layout.Check] reports those.
 func (l Layout) Decompose(id ID) (p Parts) {
-	// The result is filled in place, since copying a struct just after its fields were stored stalls the CPU.
+	// This is small enough to inline. A Parts is too large for the compiler to keep in
+	// registers, so returning one from a call would cost more than working it out.
+	p.Time, p.Worker, p.Sequence = l.decompose(id)
+	return p
+}
+
+func (l Layout) decompose(id ID) (t time.Time, worker, sequence int) {
 	if l.tick == 0 {
-		return p
+		return time.Time{}, 0, 0
 	}
 	// Each shift is under 64, and the masks spare the compiler a check of that.
 	tick := int64(id) >> (l.timeShift() & 63)
-	p.Worker = int(id>>(l.workerShift()&63)) & l.MaxWorker()
-	p.Sequence = int(id>>(l.seqShift()&63)) & l.MaxSequence()
+	worker = int(id>>(l.workerShift()&63)) & l.MaxWorker()
+	sequence = int(id>>(l.seqShift()&63)) & l.MaxSequence()
 
 	// Far outside the layout's life the time would overflow, so there it saturates.
 	if high, low := bits.Mul64(uint64(tick), uint64(l.tick)); high != 0 || low > 1<<60 {
 		limit := (clock.MaxSeconds*1e6 + 1<<60) / l.tick
 		tick = min(max(tick, -limit), limit)
 	}
-	p.Time = time.UnixMicro(l.startOf(tick)).UTC()
-	return p
+	return time.UnixMicro(l.startOf(tick)).UTC(), worker, sequence
 }
 
 // Check returns [ErrRange] if the ID is negative or wider than the layout.

@@ -186,7 +186,7 @@ func TestInlining(t *testing.T) {
 	}
 	for _, name := range []string{
 		"ParseKairos", "ParseULID", "ParseUUID", "Kairos.AppendText", "ULID.AppendText", "UUID.AppendText",
-		"(*Generator).increment", "(*Pool).Next", "(*Pool).hint",
+		"Layout.Decompose", "(*Generator).increment", "(*Pool).Next", "(*Pool).hint",
 		"(*Generator).Next", "(*Lease).Next", "(*Allocator).Next",
 		"shared", "NewKairos", "NewULID", "NewUUIDv7", "(*Source).Kairos", "NewRandomKairos", "NewRandomULID", "NewRandomUUIDv7",
 	} {

@@ -137,18 +137,21 @@ func BenchmarkDecompose(b *testing.B) {
 		return moment(time.UnixMilli(id.Time())) + byte(id.Node()+id.Step())
 	})
 	b.Run("impl=bare-parts", call(func(i uint) byte {
-		p := bareParts(ids[i])
+		p := bareParts(time.UnixMilli(int64(ids[i]>>22)+1672531200000), ids[i])
 		return moment(p.Time) + byte(p.Worker+p.Sequence)
 	}).benchmark)
 }
 
-// bareParts is the least that any function returning a Parts can do. Its caller copies
-// the struct through memory, which stalls the CPU.
-//
-//go:noinline
-func bareParts(id atomicgen.ID) (p atomicgen.Parts) {
-	p.Time, p.Worker, p.Sequence = time.UnixMilli(int64(id>>22)+1672531200000), int(id>>12&1023), int(id&4095)
-	return p
+// bareParts is the least that any function returning a Parts can do. It is inlined, and
+// its layout is constant. To assign its result to a variable still copies the struct
+// through memory, which stalls the CPU.
+func bareParts(t time.Time, id atomicgen.ID) atomicgen.Parts {
+	return atomicgen.Parts{Time: t, Worker: int(id >> 12 & 1023), Sequence: int(id & 4095)}
+}
+
+func BenchmarkDecomposeTime(b *testing.B) {
+	versus(b, func(i uint) byte { return moment(atomicgen.Snowflake.Decompose(ids[i]).Time) },
+		"bwmarrin", func(i uint) byte { return moment(time.UnixMilli(snowflake.ID(ids[i]).Time())) })
 }
 
 func BenchmarkUUIDTime(b *testing.B) {

@@ -93,6 +93,7 @@ var rows = []row{
 	{"TypeID parse", "TypeIDParse", "atomicgen", []string{"jetify"}, inDocs},
 	{"`UUID.Time`", "UUIDTime", "atomicgen", []string{"google"}, inDocs},
 	{"`Layout.Decompose`", "Decompose", "atomicgen", []string{"bwmarrin"}, inDocs},
+	{"`Layout.Decompose`, for the time alone", "DecomposeTime", "atomicgen", []string{"bwmarrin"}, inDocs},
 	{"an `ID` through `%d`", "IDFormatD", "atomicgen", []string{"bwmarrin"}, inDocs},
 	{"decimal append", "DecimalAppend", "atomicgen", []string{"strconv"}, inDocs},
 	{"decimal parse", "DecimalParse", "atomicgen", []string{"strconv"}, inDocs},
