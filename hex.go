@@ -187,16 +187,17 @@ func unwrapUUID(typ, s string) (start, length int, err error) {
 
 // explainUUID says why the 36 or 32 characters of s from start were refused.
 func explainUUID(typ, s string, start, length int) error {
-	var dashes uint64 // has a bit for each place that wants one
-	if length == uuidLen {
-		dashes = 1<<8 | 1<<13 | 1<<18 | 1<<23
+	pattern := "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
+	if length == bareUUIDLen {
+		pattern = "xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx"
 	}
-	for i := start; i < start+length; i, dashes = i+1, dashes>>1 {
-		switch wantDash := dashes&1 != 0; {
-		case wantDash && s[i] != '-':
-			return characterError(typ, s, i, "'-'")
-		case !wantDash && hexadecimal.values[s[i]] == invalid:
-			return characterError(typ, s, i, hexadecimal.name)
+	text := s[start:][:len(pattern)]
+	for i := range len(pattern) {
+		switch {
+		case pattern[i] == 'x' && hexadecimal.values[text[i]] == invalid:
+			return characterError(typ, s, start+i, hexadecimal.name)
+		case pattern[i] == '-' && text[i] != '-':
+			return characterError(typ, s, start+i, "'-'")
 		}
 	}
 	return nil

@@ -22,12 +22,14 @@ func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 //
 //go:noinline
 func parseError(typ, s string, cause error, detail string) *ParseError {
-	// The error and its copy of the input are one allocation.
+	// The error and its copy of the input are one allocation of 128 bytes, which has room
+	// for a UUID in braces. For longer input, append makes a second.
 	e := new(struct {
 		ParseError
-		input [maxQuoted]byte
+		room [40]byte
 	})
-	e.Type, e.Input, e.Err = typ, view(e.input[:copy(e.input[:], s)]), cause
+	e.Type, e.Err = typ, cause
+	e.Input = view(append(e.room[:0], s[:min(len(s), maxQuoted)]...))
 	e.length, e.detail = len(s), detail
 	return &e.ParseError
 }
