@@ -17,7 +17,7 @@ func detectCPU() cpuFeatures {
 	f := cpuFeatures{invariant: counterIsInvariant(), aes: cpuid.CPU.AnyOf(cpuid.AESNI, cpuid.AESARM)}
 	if runtime.GOARCH == "amd64" {
 		f.counterName, f.vectorName = "RDTSC", "AVX2"
-		f.vector = cpuid.CPU.Supports(cpuid.AVX2)
+		f.vector = cpuid.CPU.Supports(cpuid.AVX2, cpuid.MOVBE)
 	} else {
 		f.counterName, f.vectorName = "CNTVCT_EL0", "NEON"
 		f.vector = true // Go itself needs NEON

@@ -234,17 +234,14 @@ TEXT ·putBase58(SB), NOSPLIT, $0-56
 	NEED_AVX2(portable)
 
 	MOVQ   src+24(FP), SI
-	MOVQ   (SI), DX
-	BSWAPQ DX
+	MOVBEQ (SI), DX
 	NEED_105_BITS(DX, portable)
 	MOVQ   DX, err_itable+40(FP)
 	MOVQ   DX, err_data+48(FP)
 
 	// This is divideBy58to10.
-	MOVQ   2(SI), AX
-	MOVQ   8(SI), CX
-	BSWAPQ AX
-	BSWAPQ CX
+	MOVBEQ 2(SI), AX
+	MOVBEQ 8(SI), CX
 	MOVQ   $const_reciprocal58to10, DX
 	MULQ   DX
 	SHRQ   $10, DX
