@@ -123,6 +123,20 @@ func BenchmarkTypeIDAppend(b *testing.B) {
 	b.Run("impl=jetify", onEach(theirs, func(id jetify.TypeID) []byte { return must(id.AppendText(buf)) }))
 }
 
+func marshalText[T encoding.TextMarshaler](ids []T) func(*testing.B) {
+	boxed := make([]encoding.TextMarshaler, len(ids))
+	for i := range ids {
+		boxed[i] = ids[i]
+	}
+	return onEach(boxed, func(id encoding.TextMarshaler) []byte { return must(id.MarshalText()) })
+}
+
+func BenchmarkTypeIDMarshalText(b *testing.B) {
+	ours, theirs, _ := typeIDs()
+	b.Run("impl=atomicgen", marshalText(ours))
+	b.Run("impl=jetify", marshalText(theirs))
+}
+
 func BenchmarkTypeIDBytes(b *testing.B) {
 	ours, theirs, _ := typeIDs()
 	b.Run("impl=atomicgen", onEach(ours, typeID.Bytes))
