@@ -105,12 +105,15 @@ type keyedEntity interface{ Keyring() *Keyring }
 
 // asKeyed returns nil for an entity with plain text. It asks a pointer, so that a
 // method with a pointer receiver is not passed over.
-func asKeyed[E Entity]() keyedEntity {
-	pointer := new(E)
+func asKeyed[E Entity]() keyedEntity { return pointerAsKeyed(new(E)) }
+
+// pointerAsKeyed is not generic, because generic code is compiled in its caller's package,
+// where the calls of reflect would not be inlined.
+func pointerAsKeyed(pointer any) keyedEntity {
 	if reflect.TypeOf(pointer).NumMethod() == 1 { // most entities have only Prefix
 		return nil
 	}
-	if entity, ok := any(pointer).(keyedEntity); ok {
+	if entity, ok := pointer.(keyedEntity); ok {
 		return entity
 	}
 	if _, ok := reflect.TypeOf(pointer).MethodByName("Keyring"); ok {
