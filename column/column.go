@@ -97,42 +97,41 @@ func (f *Core[T, F]) pointer() idPointer { return any(&f.HeldID).(idPointer) }
 
 // Value implements [driver.Valuer] with UUID text or 16 bytes.
 func (f Core[T, F]) Value() (driver.Value, error) {
-	raw, err := f.bytes()
-	if err != nil {
-		return nil, err
-	}
 	var form F
-	if _, isBinary := any(form).(binaryForm); isBinary {
-		return raw.Bytes(), nil
-	}
-	return raw.String(), nil
-}
-
-// bytes returns the 16 bytes of the ID, or an error for one that could not be read back.
-// It names each bare type, since calling a method through T would allocate.
-func (f *Core[T, F]) bytes() (atomicgen.UUID, error) {
-	switch id := any(&f.HeldID).(type) {
-	case *atomicgen.UUID:
-		return *id, nil
-	case *atomicgen.ULID:
-		return id.UUID(), nil
-	case *atomicgen.Kairos:
-		return checkKairos(id.UUID())
+	_, isBinary := any(form).(binaryForm)
+	if !isBinary {
+		// Bytes allocates. Text has no use for its slice, so the bare types do without.
+		switch id := any(&f.HeldID).(type) {
+		case *atomicgen.UUID:
+			return id.String(), nil
+		case *atomicgen.ULID:
+			return id.UUID().String(), nil
+		case *atomicgen.Kairos:
+			if _, err := atomicgen.KairosFromUUID(id.UUID()); err == nil {
+				return id.UUID().String(), nil
+			}
+		}
 	}
 	raw := f.HeldID.Bytes()
-	if len(raw) != 16 {
-		return atomicgen.UUID{}, errs.Prefix("column").Errorf(atomicgen.ErrType, "%s is a 64-bit ID: pass it as it is, to a bigint column", f.HeldID)
+	if err := f.check(raw); err != nil {
+		return nil, err
 	}
-	if _, isKairos := any((*T)(nil)).(interface{ Bare() atomicgen.Kairos }); isKairos {
-		return checkKairos(atomicgen.UUID(raw))
+	if isBinary {
+		return raw, nil
 	}
-	return atomicgen.UUID(raw), nil
+	return atomicgen.UUID(raw).String(), nil
 }
 
-// checkKairos fails for the bytes of a Kairos that is too wide.
-func checkKairos(raw atomicgen.UUID) (atomicgen.UUID, error) {
-	_, err := atomicgen.KairosFromUUID(raw)
-	return raw, err
+// check fails for the bytes of an ID that could not be read back.
+func (f Core[T, F]) check(raw []byte) (err error) {
+	if len(raw) != 16 {
+		return errs.Prefix("column").Errorf(atomicgen.ErrType, "%s is a 64-bit ID: pass it as it is, to a bigint column", f.HeldID)
+	}
+	switch any((*T)(nil)).(type) {
+	case *atomicgen.Kairos, interface{ Bare() atomicgen.Kairos }:
+		_, err = atomicgen.KairosFromUUID(atomicgen.UUID(raw))
+	}
+	return err
 }
 
 // Scan implements [sql.Scanner] for a text, uuid or binary column.
