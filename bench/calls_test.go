@@ -309,6 +309,8 @@ func shorten(s string) string { return s[1:] }
 func refuseUUIDs(b *testing.B, damage func(string) string) {
 	texts := mapped(uuidTexts, damage)
 	versus(b, func(i uint) byte { return refused(atomicgen.ParseUUID(texts[i])) }, "google", func(i uint) byte { return refused(google.Parse(texts[i])) })
+	// This is the least that a parser can do whose error shows the input.
+	b.Run("impl=bare-error", call(func(i uint) byte { return refused(0, &atomicgen.ParseError{Input: texts[i]}) }).benchmark)
 }
 
 func BenchmarkUUIDRefuseCharacter(b *testing.B) { refuseUUIDs(b, spoil) }

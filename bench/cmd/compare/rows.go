@@ -90,6 +90,7 @@ var rows = []row{
 	{"UUID parse", "UUIDParse", "atomicgen", uuidTexts, inChart},
 	{"UUID parse, 32 digits", "UUIDParseDigits", "atomicgen", []string{"google"}, inDocs},
 	{"refusing a malformed UUID", "UUIDRefuseCharacter", "atomicgen", []string{"google"}, inDocs},
+	{"refusing a UUID of the wrong length", "UUIDRefuseLength", "atomicgen", []string{"google"}, inTerminal},
 	{"TypeID parse", "TypeIDParse", "atomicgen", []string{"jetify"}, inDocs},
 	{"`UUID.Time`", "UUIDTime", "atomicgen", []string{"google"}, inDocs},
 	{"`Layout.Decompose`", "Decompose", "atomicgen", []string{"bwmarrin"}, inDocs},
@@ -114,6 +115,7 @@ var rows = []row{
 	{"`Next`, coarse clock", "Next", "coarse", []string{"bare-cas"}, inTerminal},
 	{"`Next`, `purego`", "Next", "atomicgen" + purego, []string{"bare-vdso-cas"}, inTerminal},
 	{"`Layout.Decompose`", "Decompose", "atomicgen", []string{"bare-parts"}, inTerminal},
+	{"refusing a UUID of the wrong length", "UUIDRefuseLength", "atomicgen", []string{"bare-error"}, inTerminal},
 	{"counter, within a block", "CounterInBlock", "atomicgen", []string{"bare-add"}, inTerminal},
 
 	// What each assembly routine gains over its portable twin.
@@ -160,6 +162,7 @@ var labels = map[string]string{
 	"bare-add":         "bare atomic add",
 	"bare-cas":         "bare CAS",
 	"bare-counter-cas": "bare counter + CAS",
+	"bare-error":       "a bare `ParseError`",
 	"bare-parts":       "bare shifts into a `Parts`",
 	"bare-vdso-cas":    "bare vDSO + CAS",
 	"incr":             "a bare `INCR` each",

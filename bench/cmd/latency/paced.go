@@ -29,7 +29,6 @@ type call struct {
 // A match is one of our calls and its peer.
 type match struct {
 	ours, peer *call
-	isFloor    bool // it bounds another of our calls, and is timed only when asked for
 }
 
 func (m match) String() string {
@@ -57,7 +56,7 @@ func matches() []match {
 	return []match{
 		{ours: &call{"`Next`", func() byte { return byte(must(g.Next())) }}, peer: bwmarrin},
 		{ours: &call{"`Lease.Next`", func() byte { return byte(must(lease.Next())) }}, peer: bwmarrin},
-		{ours: &call{"`Next` behind a pointer", func() byte { return byte(must(pointer.Load().Next())) }}, peer: bwmarrin, isFloor: true},
+		{ours: &call{"`Next` behind a pointer", func() byte { return byte(must(pointer.Load().Next())) }}, peer: bwmarrin},
 		{ours: &call{"`NewUUIDv7`", func() byte { return atomicgen.NewUUIDv7()[15] }}, peer: &call{"google, pooled", func() byte { return must(uuid.NewV7())[15] }}},
 		{ours: &call{"`NewULID`", func() byte { return atomicgen.NewULID()[15] }}, peer: &call{"oklog", func() byte { return ulid.Make()[15] }}},
 		{ours: &call{"`NewKairos`", func() byte { return byte(atomicgen.NewKairos().Random()) }}, peer: &call{"xid", func() byte { return xid.New()[11] }}},
@@ -116,9 +115,7 @@ type cell struct {
 
 // shownMatches returns the matches whose name contains only.
 func shownMatches(all []match, only string) []match {
-	return slices.DeleteFunc(slices.Clone(all), func(m match) bool {
-		return !strings.Contains(m.String(), only) || only == "" && m.isFloor
-	})
+	return slices.DeleteFunc(slices.Clone(all), func(m match) bool { return !strings.Contains(m.String(), only) })
 }
 
 // runOnce times the matches whose name contains only, in this process. It makes samples
