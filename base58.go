@@ -32,16 +32,15 @@ var base58Pairs = func() (pairs [4096][2]byte) {
 	return pairs
 }()
 
-// reciprocal58to10 is 1/58^10 with 122 fractional bits, rounded down.
-const reciprocal58to10 = 1 << 122 / pow58to10
+// reciprocal58to10 is 1/58^10 with 112 fractional bits, rounded down.
+const reciprocal58to10 = 1 << 112 / pow58to10
 
 // divideBy58to10 splits a 105-bit value into two that fit in 64 bits. It
 // multiplies, since arm64 has no 128-bit division. Leaving out the low 48 bits
-// and rounding the reciprocal lose under 2^-10, so the quotient is at worst 1
+// and rounding the reciprocal lose under 2^-6, so the quotient is at worst 1
 // too low.
 func divideBy58to10(u uint128) (quotient, remainder uint64) {
-	product, _ := bits.Mul64(u.hi<<16|u.lo>>48, reciprocal58to10)
-	quotient = product >> 10
+	quotient, _ = bits.Mul64(u.hi<<16|u.lo>>48, reciprocal58to10)
 	remainder = u.lo - quotient*pow58to10
 	if remainder >= pow58to10 {
 		return quotient + 1, remainder - pow58to10

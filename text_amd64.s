@@ -45,12 +45,6 @@
 	CMPB ·cpu+cpuFeatures_vector(SB), $0 \
 	JEQ  label
 
-// NEED_105_BITS is fitsKairos. It clears the register that has a value's high half, or
-// else jumps to a label.
-#define NEED_105_BITS(high, label) \
-	SHRQ $(const_kairosBits-64), high \
-	JNE  label
-
 // PARSED ends a 16-byte parser: it stores X0 and returns a nil error, or jumps
 // to a label if CX marks a bad character.
 #define PARSED(label) \
@@ -233,18 +227,18 @@ portable:
 TEXT ·putBase58(SB), NOSPLIT, $0-56
 	NEED_AVX2(portable)
 
-	MOVQ   src+24(FP), SI
-	MOVBEQ (SI), DX
-	NEED_105_BITS(DX, portable)
-	MOVQ   DX, err_itable+40(FP)
-	MOVQ   DX, err_data+48(FP)
+	// This is fitsKairos: the first two bytes and seven bits of the third must be clear.
+	MOVQ  src+24(FP), SI
+	TESTL $0x00feffff, (SI)
+	JNE   portable
+	MOVQ  $0, err_itable+40(FP)
+	MOVQ  $0, err_data+48(FP)
 
 	// This is divideBy58to10.
 	MOVBEQ 2(SI), AX
 	MOVBEQ 8(SI), CX
 	MOVQ   $const_reciprocal58to10, DX
 	MULQ   DX
-	SHRQ   $10, DX
 	MOVQ   DX, BX
 	MOVQ   $const_pow58to10, AX
 	IMULQ  AX, DX
@@ -368,8 +362,11 @@ TEXT ·parseKairos(SB), NOSPLIT, $0-40
 	MULQ  DX
 	ADDQ  BX, AX
 	ADCQ  $0, DX
-	MOVQ  DX, BX
-	NEED_105_BITS(BX, portable)
+
+	// This is fitsKairos. It leaves BX zero, for the nil error.
+	MOVQ DX, BX
+	SHRQ $(const_kairosBits-64), BX
+	JNE  portable
 
 	// The caller copies the result in one load, which two stores would stall.
 	BSWAPQ  DX
