@@ -57,7 +57,7 @@ type sighting struct {
 // against that record, so it fails if the holder has renewed meanwhile.
 //
 // WithTrustedStore does not skip this wait, because it is the host's clock that is in
-// doubt and not the store. A search comes here only if no other worker ID will do.
+// doubt and not the store. A draw takes such a record only if no other is free.
 func (h *holder) watch(ctx context.Context, r record) error {
 	isAnothers := r.State == Held && r.Holder != h.id
 	if !isAnothers || !h.server.Time.IsZero() || h.checkEvery == 0 {

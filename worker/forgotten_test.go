@@ -120,6 +120,22 @@ func TestHolderThatIsCutOff(t *testing.T) {
 	}
 }
 
+// The loss leaves no sign, and comes just after a check. The next check is a read, and
+// there is no time for a write after it.
+func TestHolderWhoseWritesAreSlow(t *testing.T) {
+	inFleet(t, 4, func(f fleet) {
+		restore := f.store.Backup()
+		holder := f.join(trusted, WithWorker(5))
+		holder.writeDelay.Store(int64(time.Second))
+		time.Sleep(5 * time.Millisecond)
+		restore()
+		f.contest(holder)
+		if status := holder.Status(); status.Rollbacks != 1 {
+			f.Errorf("its status is %+v", status)
+		}
+	})
+}
+
 // Only another holder, who finds its own record rolled back, shows the loss.
 func TestHolderThatIsCutOffInALossThatAnotherFinds(t *testing.T) {
 	inFleet(t, 4, func(f fleet) {

@@ -119,6 +119,8 @@ func (m *memStore) DescribedSwap(ctx context.Context, namespace, key string, pre
 type link struct {
 	Store *memStore
 	cut   atomic.Bool
+
+	writeDelay atomic.Int64
 }
 
 func (l *link) List(ctx context.Context, namespace string) (map[string][]byte, error) {
@@ -131,6 +133,9 @@ func (l *link) List(ctx context.Context, namespace string) (map[string][]byte, e
 func (l *link) Swap(ctx context.Context, namespace, key string, prev, next []byte) ([]byte, error) {
 	if l.cut.Load() {
 		return nil, errDown
+	}
+	if delay := l.writeDelay.Load(); delay > 0 && isWrite(key, prev, next) {
+		time.Sleep(time.Duration(delay))
 	}
 	return l.Store.Swap(ctx, namespace, key, prev, next)
 }

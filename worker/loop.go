@@ -94,10 +94,20 @@ func (s *slot) check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !s.tenure.record.is(stored) {
+	if s.tenure.record.is(stored) {
+		s.intactAt = sent
+		return nil
+	}
+	found, err := decodeRecord(s.namespace, s.layout, s.tenure.record.Worker, stored)
+	if err != nil || s.tenure.supersedes(found) {
 		return s.renew(ctx)
 	}
-	s.intactAt = sent
+
+	// A renewal would find the newcomer too, but a write can take much longer than a read.
+	if !s.tenure.isSucceededBy(found, s.tenure.record.Ceiling) {
+		s.setRollback(s.tenure, found)
+	}
+	s.lose(errLost)
 	return nil
 }
 
@@ -106,20 +116,16 @@ func (s *slot) renew(ctx context.Context) error {
 	t := s.tenure
 	sent, sentOnClock, oldCeiling := time.Now(), s.clock.Monotonic(), t.record.Ceiling
 	err := s.update(ctx, t, Held, later(oldCeiling, s.idTime().Add(s.ttl)))
-	lost := errors.Is(err, errLost) || isUnreadable(err)
-	if lost {
-		s.seal() // before anything that could take time
-	}
-	s.noteRollback(lost)
-	if lost {
+	if errors.Is(err, errLost) || isUnreadable(err) {
 		s.lose(err)
 		return nil
 	}
+	s.noteRollback(false)
 
 	// Even a failed update may have raised the ceiling, by finding an earlier renewal
 	// whose reply never came.
 	renewedAfterLapse := t.record.Ceiling.After(oldCeiling) && s.mayHaveLapsed(oldCeiling)
-	claimForgotten := t.rollback != nil && t.rollback.tookClaim
+	claimForgotten := t.rollback != nil && t.rollback.erasedClaim
 	switch {
 	case claimForgotten && (s.probation != nil || renewedAfterLapse):
 		// It has claimed the worker ID again, and nothing says that it has no rival.
@@ -128,6 +134,7 @@ func (s *slot) renew(ctx context.Context) error {
 		// The store may have forgotten a successor.
 		s.probation = s.probationAfterLapse(s.probation, oldCeiling)
 	case s.probation == nil:
+		// It has been in use throughout, so it is any rival that has to wait.
 		s.raiseCeiling()
 	}
 	if err != nil {
@@ -204,6 +211,8 @@ func (s *slot) raiseCeiling() {
 
 // lose ends a tenure whose record is no longer the slot's.
 func (s *slot) lose(why error) {
+	s.seal() // before anything that could take time
+	s.noteRollback(true)
 	e := Event{Kind: EventLost, Worker: s.tenure.record.Worker}
 	if isUnreadable(why) {
 		e.Err = why
@@ -226,7 +235,7 @@ func (s *slot) noteRollback(lost bool) {
 	r.reported = true
 	// A claim that was never used may be overwritten by the forgotten holder that it
 	// waits for. That is no new loss, and that holder sees to the quarantine.
-	if s.status.inUse || !lost {
+	if overwrittenOnProbation := lost && !s.status.inUse; !overwrittenOnProbation {
 		s.intactBeforeRollback = s.intactAt
 	}
 	s.status.rollbacks++

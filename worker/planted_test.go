@@ -29,9 +29,11 @@ func TestPlantedFaults(t *testing.T) {
 		"rule 3, the seal": {
 			"loop.go", "last := s.seal()", "last := s.idTime(); defer s.seal()", "TestSimulation/intact", duplicate},
 		"rule 4, the check": {
-			"loop.go", "if !s.tenure.record.is(stored) {", "if stored == nil && false {", "TestSimulation/noSign", duplicate},
+			"loop.go", "if s.tenure.record.is(stored) {", "if true {", "TestSimulation/noSign", duplicate},
 		"rule 4, yielding": {
 			"loop.go", "s.seal() // before anything that could take time", "", "TestSimulation/failover", duplicate},
+		"rule 4, yielding with no write": {
+			"loop.go", "err != nil || s.tenure.supersedes(found)", "true", "TestHolderWhoseWritesAreSlow", duplicate},
 		"rule 4, writing again": {
 			"tenure.go", "!t.supersedes(found) || ", "true || ", "TestSimulation/noNewcomers", "lapsed"},
 		"rule 5, the last check": {

@@ -60,7 +60,7 @@ func (w *wait) extend(other wait) {
 
 // A probation is the wait of rule 5.
 type probation struct {
-	wait
+	wait // zero until a quarantine extends it, if there is nothing else to wait for
 	// By limit, any holder that was forgotten before the probation began has reached
 	// its ceiling. So no quarantine extends the probation past it.
 	limit time.Time
