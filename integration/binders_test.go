@@ -20,6 +20,7 @@ import (
 	"github.com/oapi-codegen/runtime"
 	"github.com/atomicgen/atomicgen"
 	"github.com/atomicgen/atomicgen/integration/internal/suite"
+	"github.com/atomicgen/atomicgen/typed"
 )
 
 func get(query url.Values) *http.Request {
@@ -112,6 +113,13 @@ func TestGoFrame(t *testing.T) {
 			suite.Equal(t, fmt.Sprintf("from a %T", sent), got, want)
 		}
 	})
+
+	var id typed.ID[keyedOrder, atomicgen.ID]
+	for _, sent := range []any{nil, 7, atomicgen.ID(7), (*atomicgen.ID)(nil), (*typed.ID[keyedOrder, atomicgen.ID])(nil)} {
+		if id.UnmarshalValue(sent) == nil {
+			t.Errorf("it read a %T", sent)
+		}
+	}
 }
 
 func TestGorillaDecoder(t *testing.T) {
@@ -129,17 +137,15 @@ func TestGorillaDecoder(t *testing.T) {
 	})
 }
 
-// Its encoder calls none of a type's methods, so it must refuse all but an integer.
+// Its encoder calls none of a type's methods. It refuses an array, and writes the
+// fields of a struct under their own names, which its decoder then refuses.
 func TestGorillaEncoder(t *testing.T) {
 	eachSampleWithKeyed(t, func(t *testing.T, s sample) {
 		sent, got := s.holder(""), s.holder("")
 		field(sent, "One").Set(reflect.ValueOf(s.ids[1]))
 		query, encoder := url.Values{}, schema.NewEncoder()
-		if encoder.Encode(sent, query) == nil {
-			suite.Check(t, schema.NewDecoder().Decode(got, query))
+		if encoder.Encode(sent, query) == nil && schema.NewDecoder().Decode(got, query) == nil {
 			suite.Equal(t, query.Encode(), got, sent)
-		} else if len(query) > 0 {
-			t.Errorf("it failed, but wrote %s", query.Encode())
 		}
 
 		query = url.Values{}

@@ -85,12 +85,10 @@ func TestHashersAndComparersTellIDsApart(t *testing.T) {
 func TestNoFieldIsHidden(t *testing.T) {
 	eachSampleWithKeyed(t, func(t *testing.T, s sample) {
 		typ := reflect.TypeOf(s.ids[0])
-		for typ.Kind() == reflect.Struct {
-			last := typ.Field(typ.NumField() - 1)
-			if !last.IsExported() || last.Type.Size() != typ.Size() {
-				t.Fatalf("%s does not keep all of its bytes in one exported field", typ)
+		for ; typ.Kind() == reflect.Struct; typ = typ.Field(0).Type {
+			if typ.NumField() != 1 || !typ.Field(0).IsExported() {
+				t.Fatalf("%s does not have one exported field", typ)
 			}
-			typ = last.Type
 		}
 		if typ.Kind() != reflect.Int64 && !typ.ConvertibleTo(reflect.TypeFor[[16]byte]()) {
 			t.Errorf("the value is a %s", typ)

@@ -88,16 +88,17 @@ func (id Core[E, K]) EncodeValues(key string, query *url.Values) error {
 // UnmarshalValue reads text, or a copy of an ID, for GoFrame. That would otherwise fill
 // the struct's fields from any map, such as a client's JSON object.
 func (id *Core[E, K]) UnmarshalValue(input any) error {
+	if own, ok := asCore[E, K](input); ok {
+		*id = own
+		return nil
+	}
 	switch input := input.(type) {
 	case string:
 		return id.Set(input)
 	case []byte:
 		return id.UnmarshalText(input)
-	case interface{ core() Core[E, K] }:
-		*id = input.core()
-		return nil
-	case fmt.Stringer: // it wraps the values of its configuration and its database rows
-		return id.Set(input.String())
+	case fmt.Stringer: // a pointer to an ID, or GoFrame's wrapper of a string
+		return id.Set(fmt.Sprint(input)) // String could panic on a nil pointer
 	}
 	return errorf(atomicgen.ErrType, "an ID of the entity %q must be text, not a %T", E{}.Prefix(), input)
 }
@@ -154,13 +155,21 @@ func (id Core[E, K]) Value() (driver.Value, error) { return id.BareID.Value() }
 
 // Scan implements [sql.Scanner] as the bare ID does.
 func (id *Core[E, K]) Scan(src any) error {
-	// The interface matches the entity's IDs, defined types too, and pointers, which may be nil.
-	if reflect.ValueOf(src).Kind() == reflect.Struct {
-		if own, ok := src.(interface{ core() Core[E, K] }); ok {
-			src = own.core().BareID
-		}
+	if own, ok := asCore[E, K](src); ok {
+		src = own.BareID
 	}
 	return any(&id.BareID).(sql.Scanner).Scan(src)
+}
+
+// asCore returns v if it is an ID of the entity, or of a type defined on one.
+func asCore[E Entity, K Kind[K]](v any) (id Core[E, K], ok bool) {
+	// The interface also matches pointers, which may be nil.
+	if reflect.ValueOf(v).Kind() == reflect.Struct {
+		if own, ok := v.(interface{ core() Core[E, K] }); ok {
+			return own.core(), true
+		}
+	}
+	return id, false
 }
 
 func (id Core[E, K]) core() Core[E, K] { return id } //nolint:unused // it is called through an interface

@@ -68,22 +68,19 @@ type ID[E Entity, K Kind[K]] struct{ Core[E, K] }
 // are exported because libraries that work by reflection pass over anything else.
 // Some of them store the two names, which therefore must never change.
 type Core[E Entity, K Kind[K]] struct {
-	// gorilla/schema's encoder calls no method, and skips BareID because of its tag.
-	// It has no encoding for this empty field, so it fails and does not drop the ID.
-	_ [0]int
-
 	// The tags keep binders to the text. Without them a client could name this
-	// field, and so send a plain ID in place of a keyed one.
+	// field, and so send a plain ID in place of a keyed one. gorilla/schema cannot
+	// decode a name with a dot, whereas "-" would make its encoder drop the ID.
 	//
 	// The sql tag is for ent, which scans a table's key into the field of that name.
-	BareID K `cbor:"-" cookie:"-" form:"-" header:"-" param:"-" params:"-" query:"-" reqHeader:"-" respHeader:"-" schema:"-" toml:"-" uri:"-" url:"-" yaml:"-" sql:"id"`
+	BareID K `cbor:"-" cookie:"-" form:"-" header:"-" param:"-" params:"-" query:"-" reqHeader:"-" respHeader:"-" toml:"-" uri:"-" url:"-" yaml:"-" schema:".BareID" sql:"id"`
 }
 
 // From returns the typed ID that holds a bare one. T is an [ID], or a type defined
 // on one:
 //
 //	id := typed.From[OrderID](atomicgen.NewKairos())
-func From[T ~struct{ Core[E, K] }, E Entity, K Kind[K]](bare K) T { return T{Core[E, K]{BareID: bare}} }
+func From[T ~struct{ Core[E, K] }, E Entity, K Kind[K]](bare K) T { return T{Core[E, K]{bare}} }
 
 // Parse reads the text of a typed ID. It allocates only for an error.
 //
