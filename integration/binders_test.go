@@ -12,9 +12,9 @@ import (
 
 	"github.com/gin-gonic/gin/binding"
 	"github.com/go-viper/mapstructure/v2"
-	querystring "github.com/google/go-querystring/query"
 	"github.com/gogf/gf/v2/container/gvar"
 	"github.com/gogf/gf/v2/util/gconv"
+	querystring "github.com/google/go-querystring/query"
 	"github.com/gorilla/schema"
 	"github.com/labstack/echo/v4"
 	"github.com/oapi-codegen/runtime"
