@@ -74,19 +74,28 @@ func (w *Watcher) sample() sample {
 // offset returns how far the wall clock is ahead of the monotonic one, in microseconds.
 func (s sample) offset() int64 { return Micros(s.wall) - (2*s.mono-s.took).Microseconds()/2 }
 
-// A note is what a Watcher has recorded of an earlier sample.
+// nearest returns the offset that the sample allows which is nearest to another. It is
+// no further from the truth than that other, nor than the time that the sample took.
+func (s sample) nearest(offset int64) int64 {
+	errorBound := s.took.Microseconds() / 2
+	return min(max(offset, s.offset()-errorBound), s.offset()+errorBound)
+}
+
+// A note is what a Watcher has recorded of earlier samples. Between steps its offset only
+// gets more exact. So took bounds the offset's error even if it is from an earlier note.
 type note struct {
 	exists          bool
 	stepped, offset int64
 	mono, took      time.Duration
 }
 
-// lastNote loads stepped before offset, the opposite order to that in which record
-// stores them. So it never pairs an old offset with a sum that has the step since.
+// lastNote loads offset last, and record stores it first. So a note never pairs an old
+// offset with a sum that has the step since, or with the error bound of a later offset.
 func (w *Watcher) lastNote() note {
 	return note{
-		stepped: w.stepped.Load(), exists: w.started.Load(), offset: w.offset.Load(),
+		stepped: w.stepped.Load(), exists: w.started.Load(),
 		mono: time.Duration(w.notedAt.Load()), took: time.Duration(w.took.Load()),
+		offset: w.offset.Load(),
 	}
 }
 
@@ -102,7 +111,7 @@ func (w *Watcher) judge(last note, s sample) (step int64, worthNoting bool) {
 		return 0, false
 	}
 	change, elapsed := s.offset()-last.offset, s.mono-last.mono
-	if Duration(change).Abs() <= w.minStep(elapsed)+(s.took+last.took)/2 {
+	if Duration(change).Abs() <= w.minStep(elapsed)+s.took/2+last.took {
 		return 0, elapsed >= noteEvery
 	}
 	return change, true
@@ -110,7 +119,11 @@ func (w *Watcher) judge(last note, s sample) (step int64, worthNoting bool) {
 
 // record replaces the last note with a sample, unless another reader has done so first.
 func (w *Watcher) record(last note, s sample, step int64) bool {
-	if !w.offset.CompareAndSwap(last.offset, s.offset()) {
+	offset := s.offset()
+	if last.exists && step == 0 {
+		offset = s.nearest(last.offset)
+	}
+	if !w.offset.CompareAndSwap(last.offset, offset) {
 		return false
 	}
 	w.stepped.Add(step)

@@ -22,11 +22,14 @@ func TestRealIgnoresABubble(t *testing.T) {
 	})
 }
 
-// slow takes a second over each reading of the wall clock.
-type slow struct{ *fakeclock.Clock }
+// slow takes some time over each reading of the wall clock.
+type slow struct {
+	*fakeclock.Clock
+	delay time.Duration
+}
 
 func (c slow) Wall() time.Time {
-	defer c.Advance(time.Second)
+	defer c.Advance(c.delay)
 	return c.Clock.Wall()
 }
 
@@ -41,8 +44,8 @@ func TestSteps(t *testing.T) {
 		{clock, -time.Second, -time.Second},
 		{clock, 0, 0},
 		{clock, 400 * time.Microsecond, 0},
-		{slow{clock}, 0, 0},
-		{slow{clock}, time.Minute, 0},
+		{slow{clock, time.Second}, 0, 0},
+		{slow{clock, time.Second}, time.Minute, 0},
 		{clock, 0, time.Minute}, // left for a reader that was not paused
 	} {
 		clock.Advance(time.Second)
@@ -57,5 +60,22 @@ func TestSteps(t *testing.T) {
 	}
 	if stepped := Duration(w.Read().Stepped); stepped != time.Minute-time.Second {
 		t.Errorf("the steps add up to %s", stepped)
+	}
+}
+
+// Each reading is slower than the last, but not by enough to be discarded. Then a reader
+// that was paused inside record stores the error bound of the first.
+func TestAStaleErrorBoundShowsNoStep(t *testing.T) {
+	clock := fakeclock.New(time.Date(3000, 1, 1, 0, 0, 0, 0, time.UTC))
+	var w Watcher
+	for _, micros := range []time.Duration{0, 400, 1200, 2800} {
+		clock.Advance(time.Second)
+		w.Source = slow{clock, micros * time.Microsecond}
+		w.Read()
+	}
+	w.took.Store(0)
+	w.Source = clock
+	if step := w.NewStep(); step != 0 {
+		t.Errorf("it found a step of %s", step)
 	}
 }
