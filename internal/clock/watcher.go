@@ -81,8 +81,10 @@ func (s sample) nearest(offset int64) int64 {
 	return min(max(offset, s.offset()-errorBound), s.offset()+errorBound)
 }
 
-// A note is what a Watcher has recorded of earlier samples. Between steps its offset only
-// gets more exact. So took bounds the offset's error even if it is from an earlier note.
+// A note is what a Watcher has recorded of earlier samples. Its fields are stored one by
+// one, so took may be from an earlier note than offset. It still bounds the offset's error,
+// because the offset only gets more exact while the clocks neither step nor drift. If they
+// do, a slow sample and a race together can show a false step, as large as that sample's error.
 type note struct {
 	exists          bool
 	stepped, offset int64
@@ -127,8 +129,8 @@ func (w *Watcher) record(last note, s sample, step int64) bool {
 		return false
 	}
 	w.stepped.Add(step)
-	w.notedAt.Store(int64(s.mono))
 	w.took.Store(int64(s.took))
+	w.notedAt.Store(int64(s.mono))
 	w.started.Store(true)
 	if step < 0 {
 		w.back.Add(1)
