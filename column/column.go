@@ -98,28 +98,32 @@ func (f *Core[T, F]) pointer() idPointer { return any(&f.HeldID).(idPointer) }
 // Value implements [driver.Valuer] with UUID text or 16 bytes.
 func (f Core[T, F]) Value() (driver.Value, error) {
 	var form F
-	_, isBinary := any(form).(binaryForm)
-	if !isBinary {
-		// Bytes allocates. Text has no use for its slice, so the bare types do without.
-		switch id := any(&f.HeldID).(type) {
-		case *atomicgen.UUID:
-			return id.String(), nil
-		case *atomicgen.ULID:
-			return id.UUID().String(), nil
-		case *atomicgen.Kairos:
-			if _, err := atomicgen.KairosFromUUID(id.UUID()); err == nil {
-				return id.UUID().String(), nil
-			}
+	if _, isBinary := any(form).(binaryForm); isBinary {
+		raw := f.HeldID.Bytes()
+		if err := f.check(raw); err != nil {
+			return nil, err
 		}
+		return raw, nil
 	}
-	raw := f.HeldID.Bytes()
+	raw := f.borrowBytes()
 	if err := f.check(raw); err != nil {
 		return nil, err
 	}
-	if isBinary {
-		return raw, nil
-	}
 	return atomicgen.UUID(raw).String(), nil
+}
+
+// borrowBytes is the ID's Bytes method, for a caller that does not keep the result. It
+// names each bare type, since calling a method through T would allocate.
+func (f *Core[T, F]) borrowBytes() []byte {
+	switch id := any(&f.HeldID).(type) {
+	case *atomicgen.UUID:
+		return id[:]
+	case *atomicgen.ULID:
+		return id[:]
+	case *atomicgen.Kairos:
+		return id[:]
+	}
+	return f.HeldID.Bytes()
 }
 
 // check fails for the bytes of an ID that could not be read back.
