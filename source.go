@@ -214,6 +214,7 @@ func (s *Source) UUIDv4() (u UUID) {
 	var hi, lo uint64
 	switch {
 	case s.keyed:
+		// This is drawTwo, which is too large to inline. Calling it would add 7% to the time.
 		key, count := currentKey()
 		hi, lo = key.Mix(chacha.Uint64(), count), key.Mix(chacha.Uint64(), count)
 	case s.uuid.slowState == nil:
