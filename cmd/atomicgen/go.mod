@@ -5,9 +5,9 @@ go 1.26.0
 require (
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/redis/go-redis/v9 v9.6.3
-	github.com/atomicgen/atomicgen v0.0.0-20270102111447-98b1b1283b48
-	github.com/atomicgen/atomicgen/drift v0.0.0-20270102111447-98b1b1283b48
-	github.com/atomicgen/atomicgen/store/storeurl v0.0.0-20270102111447-98b1b1283b48
+	github.com/atomicgen/atomicgen v0.0.0-20270102113331-a8b01c701d8d
+	github.com/atomicgen/atomicgen/drift v0.0.0-20270102113331-a8b01c701d8d
+	github.com/atomicgen/atomicgen/store/storeurl v0.0.0-20270102113331-a8b01c701d8d
 	github.com/spf13/cobra v1.8.0
 	github.com/spf13/pflag v1.0.5
 	golang.org/x/sys v0.49.0
@@ -32,10 +32,10 @@ require (
 	github.com/jackc/pgservicefile v0.0.0-20240606120523-5a60cdf6a761 // indirect
 	github.com/jackc/puddle/v2 v2.2.3 // indirect
 	github.com/klauspost/cpuid/v2 v2.2.8 // indirect
-	github.com/atomicgen/atomicgen/store/etcdstore v0.0.0-20270102111447-98b1b1283b48 // indirect
-	github.com/atomicgen/atomicgen/store/mysqlstore v0.0.0-20270102111447-98b1b1283b48 // indirect
-	github.com/atomicgen/atomicgen/store/pgstore v0.0.0-20270102111447-98b1b1283b48 // indirect
-	github.com/atomicgen/atomicgen/store/redisstore v0.0.0-20270102111447-98b1b1283b48 // indirect
+	github.com/atomicgen/atomicgen/store/etcdstore v0.0.0-20270102113331-a8b01c701d8d // indirect
+	github.com/atomicgen/atomicgen/store/mysqlstore v0.0.0-20270102113331-a8b01c701d8d // indirect
+	github.com/atomicgen/atomicgen/store/pgstore v0.0.0-20270102113331-a8b01c701d8d // indirect
+	github.com/atomicgen/atomicgen/store/redisstore v0.0.0-20270102113331-a8b01c701d8d // indirect
 	go.etcd.io/etcd/api/v3 v3.5.33 // indirect
 	go.etcd.io/etcd/client/pkg/v3 v3.5.33 // indirect
 	go.etcd.io/etcd/client/v3 v3.5.33 // indirect

@@ -4,9 +4,9 @@ go 1.26.0
 
 require (
 	github.com/prometheus/client_golang v1.19.0
-	github.com/atomicgen/atomicgen v0.0.0-20270102111447-98b1b1283b48
-	github.com/atomicgen/atomicgen/drift v0.0.0-20270102111447-98b1b1283b48
-	github.com/atomicgen/atomicgen/metrics v0.0.0-20270102111447-98b1b1283b48
+	github.com/atomicgen/atomicgen v0.0.0-20270102113331-a8b01c701d8d
+	github.com/atomicgen/atomicgen/drift v0.0.0-20270102113331-a8b01c701d8d
+	github.com/atomicgen/atomicgen/metrics v0.0.0-20270102113331-a8b01c701d8d
 )
 
 require (

@@ -3,7 +3,7 @@ module github.com/atomicgen/atomicgen/store/etcdstore
 go 1.26.0
 
 require (
-	github.com/atomicgen/atomicgen v0.0.0-20270102111447-98b1b1283b48
+	github.com/atomicgen/atomicgen v0.0.0-20270102113331-a8b01c701d8d
 	go.etcd.io/etcd/client/v3 v3.5.33
 	go.uber.org/zap v1.17.0
 )

@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/redis/go-redis/v9 v9.6.3
-	github.com/atomicgen/atomicgen v0.0.0-20270102111447-98b1b1283b48
+	github.com/atomicgen/atomicgen v0.0.0-20270102113331-a8b01c701d8d
 )
 
 require (

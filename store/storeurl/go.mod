@@ -6,11 +6,11 @@ require (
 	github.com/go-sql-driver/mysql v1.10.2
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/redis/go-redis/v9 v9.6.3
-	github.com/atomicgen/atomicgen v0.0.0-20270102111447-98b1b1283b48
-	github.com/atomicgen/atomicgen/store/etcdstore v0.0.0-20270102111447-98b1b1283b48
-	github.com/atomicgen/atomicgen/store/mysqlstore v0.0.0-20270102111447-98b1b1283b48
-	github.com/atomicgen/atomicgen/store/pgstore v0.0.0-20270102111447-98b1b1283b48
-	github.com/atomicgen/atomicgen/store/redisstore v0.0.0-20270102111447-98b1b1283b48
+	github.com/atomicgen/atomicgen v0.0.0-20270102113331-a8b01c701d8d
+	github.com/atomicgen/atomicgen/store/etcdstore v0.0.0-20270102113331-a8b01c701d8d
+	github.com/atomicgen/atomicgen/store/mysqlstore v0.0.0-20270102113331-a8b01c701d8d
+	github.com/atomicgen/atomicgen/store/pgstore v0.0.0-20270102113331-a8b01c701d8d
+	github.com/atomicgen/atomicgen/store/redisstore v0.0.0-20270102113331-a8b01c701d8d
 	go.etcd.io/etcd/client/v3 v3.5.33
 	go.uber.org/zap v1.17.0
 	google.golang.org/grpc v1.83.2
